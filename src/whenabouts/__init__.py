@@ -1,0 +1,24 @@
+"""Find when a sentence happens in a video, learn from imperfect labels, and see which of them are wrong."""
+
+from importlib import import_module
+from typing import Any
+
+# Each name loads on first use: importing PyTorch costs a second that `--help` and `evaluate` should not pay.
+_HOMES = {
+    "audit": "auditing.run",
+    "evaluate": "metrics.evaluation",
+    "find": "search.finding",
+    "index": "features.indexing",
+    "parse": "text.parsing",
+    "predict": "prediction",
+    "serve": "web.server",
+    "train": "training.run",
+    "Model": "model",
+    "WhenaboutsError": "errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from whenabouts.cli.app import main
+
+main()

@@ -1,0 +1,21 @@
+"""A label: a query about a video, with the spans that answer it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from whenabouts.spans import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    qid: int | str
+    query: str
+    video: str
+    spans: tuple[Span, ...] = ()
+    """All are right answers. None at all means not labelled yet."""
+    duration: float | None = None
+    group: str | None = None
+    """The recording that the video was cut from."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """The user's other fields, carried along unchanged."""

@@ -1,0 +1,75 @@
+"""What every network takes and gives. Losses, co-teaching, decoding and the audit see nothing else of a network."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from torch import Tensor, nn
+
+
+@dataclass(frozen=True)
+class Text:
+    tokens: Tensor  # (queries, words, text width), zero past each sentence's end
+    mask: Tensor  # (queries, words), true for real words
+    sentence: Tensor  # (queries, text width), a unit vector; in the rows' space where that is shared
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Each video once, and any number of queries about each."""
+
+    rows: Tensor  # (videos, time, row width), unit vectors, zero past each video's end
+    row_counts: Tensor  # (videos,)
+    seconds_per_row: Tensor  # (videos,)
+    durations: Tensor  # (videos,), seconds
+    video_of_query: Tensor  # (queries,), an index into the videos
+    text: Text
+    coarser: tuple[Text, ...] = ()  # the hierarchy's levels before the last, coarsest first
+
+
+@dataclass(frozen=True)
+class Scores:
+    logits: Tensor  # (queries, candidates)
+    mask: Tensor  # (queries, candidates), true for candidates that lie in the video
+    spans: Tensor  # (queries, candidates, 2), seconds
+    offsets: Tensor | None = None  # (queries, candidates, 2), seconds to add to the spans
+    similarity: Tensor | None = None  # (queries, candidates), cosine of candidate and query, for MI-PUL
+    relevance: Tensor | None = None  # (queries, time), a logit per row
+    presence: Tensor | None = None  # (queries,), the logit that the query happens in this video at all
+    coarser: tuple["Scores", ...] = ()  # the hierarchy's other levels, over the same candidates
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a network must know of its data to be built."""
+
+    row_width: int
+    text_width: int
+    shared_space: bool  # whether the dot product of a row and a sentence means something
+
+
+EncodedVideo = TypeVar("EncodedVideo")
+EncodedText = TypeVar("EncodedText")
+
+
+class Backbone(nn.Module, ABC, Generic[EncodedVideo, EncodedText]):
+    """A network in four stages, so that a video is encoded once for all its sentences and their levels."""
+
+    fused_width: int
+
+    @abstractmethod
+    def encode_video(self, batch: Batch) -> EncodedVideo: ...
+
+    @abstractmethod
+    def encode_text(self, text: Text) -> EncodedText: ...
+
+    @abstractmethod
+    def fuse(self, video: EncodedVideo, text: EncodedText, batch: Batch) -> Tensor:
+        """Return `(queries, ..., fused_width)`, the same shape whatever the sentences."""
+
+    @abstractmethod
+    def score(self, fused: Tensor, video: EncodedVideo, text: EncodedText, batch: Batch) -> Scores: ...
+
+    def forward(self, batch: Batch) -> Scores:
+        video, text = self.encode_video(batch), self.encode_text(batch.text)
+        return self.score(self.fuse(video, text, batch), video, text, batch)
