@@ -1,0 +1,60 @@
+"""Pretrained frame and sentence encoders, each named by a hub name, a folder or (for sentences) a GloVe file."""
+
+from __future__ import annotations
+
+import os
+import threading
+from functools import cache
+from pathlib import Path
+
+from whenabouts.encoders.interface import Calibration, EncodedSentence, FrameEncoder, TextEncoder
+from whenabouts.storage import StrPath
+
+__all__ = [
+    "DEFAULT_FRAME_ENCODER",
+    "DEFAULT_SENTENCE_ENCODER",
+    "Calibration",
+    "EncodedSentence",
+    "FrameEncoder",
+    "TextEncoder",
+    "canonical_name",
+    "frame_encoder",
+    "text_encoder",
+]
+
+DEFAULT_FRAME_ENCODER = "google/siglip2-base-patch16-224"
+DEFAULT_SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+_loading = threading.Lock()
+
+
+def canonical_name(name: StrPath) -> str:
+    """The name to store in a recipe: a hub name as it is, a folder or file as an absolute path."""
+    path = Path(name).expanduser()
+    return str(path.resolve()) if path.exists() else os.fspath(name)
+
+
+def frame_encoder(name: StrPath = DEFAULT_FRAME_ENCODER) -> FrameEncoder:
+    """The picture side of a CLIP or SigLIP model, shared by all threads of the process."""
+    with _loading:
+        return _frame_encoder(canonical_name(name))
+
+
+def text_encoder(name: StrPath = DEFAULT_SENTENCE_ENCODER) -> TextEncoder:
+    """A sentence model, the text side of a CLIP or SigLIP model, or GloVe, shared by all threads of the process."""
+    with _loading:
+        return _text_encoder(canonical_name(name))
+
+
+@cache
+def _frame_encoder(name: str) -> FrameEncoder:
+    from whenabouts.encoders.frames import PretrainedFrames
+
+    return PretrainedFrames(name)
+
+
+@cache
+def _text_encoder(name: str) -> TextEncoder:
+    from whenabouts.encoders.sentences import PretrainedSentences
+
+    return PretrainedSentences(name)

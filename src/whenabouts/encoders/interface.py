@@ -1,0 +1,52 @@
+"""What the rest of the program sees of a pretrained encoder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedSentence:
+    tokens: NDArray[np.float16]
+    """`(len(words), width)`: a state for each token of the sentence, without start, end or padding. Never empty."""
+    sentence: NDArray[np.float32]
+    """`(width,)`, of unit length."""
+    words: tuple[str, ...]
+    """The piece of the sentence that each token stands for."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """SigLIP's learnt chance that a sentence describes a frame is sigmoid(scale * cosine + bias)."""
+
+    scale: float
+    bias: float
+
+
+class TextEncoder(Protocol):
+    @property
+    def width(self) -> int: ...
+
+    @property
+    def calibration(self) -> Calibration | None: ...
+
+    def encode(self, sentences: Sequence[str]) -> list[EncodedSentence]: ...
+
+
+class FrameEncoder(Protocol):
+    @property
+    def width(self) -> int: ...
+
+    @property
+    def input_size(self) -> int:
+        """The side, in pixels, of the square that the model sees."""
+
+    @property
+    def centre_crop(self) -> bool:
+        """Whether that square is cut from the middle of a frame (CLIP), or is the whole frame squashed (SigLIP)."""
+
+    def encode(self, frames: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """Unit rows `(n, width)` for RGB frames `(n, h, w, 3)`, which are scaled here unless they already fit."""
