@@ -1,0 +1,207 @@
+"""The library: a folder of encoded videos. SQLite lists them; their rows lie in files that are written once."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import platformdirs
+from numpy.typing import NDArray
+
+from whenabouts.errors import WhenaboutsError
+from whenabouts.features.source import Recipe
+from whenabouts.storage import StrPath, check_format_version
+
+FORMAT_VERSION = 1
+ROW_TYPE = np.dtype("<f2")
+_SECONDS_TO_WAIT_FOR_A_WRITER = 60
+# Paths are bytes, since a file's name need not be valid UTF-8. An encoder of '' stands for none.
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS entries (
+    id TEXT PRIMARY KEY, origin BLOB NOT NULL, key TEXT NOT NULL, stamp TEXT NOT NULL, content TEXT NOT NULL,
+    width INTEGER NOT NULL, encoder TEXT NOT NULL, seconds_per_row REAL NOT NULL,
+    rows INTEGER NOT NULL, duration REAL NOT NULL, partial INTEGER NOT NULL,
+    UNIQUE (origin, key, encoder, seconds_per_row, width)
+);
+CREATE INDEX IF NOT EXISTS by_content ON entries (content);
+CREATE TABLE IF NOT EXISTS revision AS SELECT '' AS token;
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+def file_stamp(path: Path) -> str:
+    """Changes whenever the file may have. The change time catches a copy that kept the size and date."""
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str
+    """Survives a move. The rows under an id never change: a changed file gets a new id."""
+    origin: Path
+    """The video, or the feature file that the rows were imported from."""
+    key: str
+    """The video's id in that feature file; empty for a video."""
+    stamp: str
+    content: str
+    """A digest of the source and the recipe, which names the file of rows. Copies share it."""
+    recipe: Recipe
+    rows: int
+    duration: float
+    partial: bool = False
+    """The file is cut off, and the rows cover its good part."""
+
+    @property
+    def path(self) -> Path | None:
+        """The video file; None for imported features."""
+        return None if self.key else self.origin
+
+    @property
+    def name(self) -> str:
+        return self.key or str(self.origin)
+
+    def state(self) -> Literal["current", "changed", "missing"]:
+        """How the video file compares with what was encoded. Imported features stand alone, so are always current."""
+        try:
+            return "current" if self.key or file_stamp(self.origin) == self.stamp else "changed"
+        except OSError:
+            return "missing"
+
+
+class Library:
+    """Safe to share between threads and processes. Nothing is created until something is added."""
+
+    def __init__(self, path: StrPath | Library | None = None) -> None:
+        if isinstance(path, Library):
+            path = path.path
+        chosen = path or os.environ.get("WHENABOUTS_LIBRARY") or platformdirs.user_cache_path("whenabouts") / "library"
+        self.path: Path = Path(chosen).expanduser().absolute()
+        self._list = self.path / "library.sqlite"
+        self.vectors_folder = self.path / "vectors"
+
+    def revision(self) -> str:
+        """A token that differs after any change to the entries."""
+        return "".join(token for (token,) in self._select("SELECT token FROM revision"))
+
+    def entries(self, recipe: Recipe | None = None) -> list[Entry]:
+        """All entries, or those of one recipe, in order of name."""
+        if recipe is None:
+            return self._entries("1")
+        values = recipe.encoder or "", recipe.seconds_per_row, recipe.width
+        return self._entries("encoder = ? AND seconds_per_row = ? AND width = ?", *values)
+
+    def entry(self, id: str) -> Entry | None:
+        return next(iter(self._entries("id = ?", id)), None)
+
+    def entries_from(self, origin: Path) -> list[Entry]:
+        return self._entries("origin = ?", os.fsencode(origin))
+
+    def entries_with(self, content: str) -> list[Entry]:
+        return self._entries("content = ?", content)
+
+    def recipes(self) -> list[Recipe]:
+        """The recipes in use, that with the most video first."""
+        found = self._select(
+            "SELECT width, encoder, seconds_per_row FROM entries GROUP BY 1, 2, 3 ORDER BY sum(duration) DESC"
+        )
+        return [Recipe(width, encoder or None, seconds) for width, encoder, seconds in found]
+
+    def vectors_file(self, content: str) -> Path:
+        """Bare little-endian float16, row after row."""
+        return self.vectors_folder / f"{content}.f16"
+
+    def is_intact(self, entry: Entry) -> bool:
+        try:
+            return self.vectors_file(entry.content).stat().st_size == entry.rows * entry.recipe.width * ROW_TYPE.itemsize
+        except FileNotFoundError:
+            return False
+
+    def vectors(self, entry: Entry) -> NDArray[np.float16]:
+        """An entry's `(rows, width)`, memory-mapped. Each map holds a file open, so do not keep thousands."""
+        if not self.is_intact(entry):
+            raise WhenaboutsError(f"the library {self.path} is damaged: index {entry.origin} again to restore its rows")
+        return np.memmap(self.vectors_file(entry.content), ROW_TYPE, "r", shape=(entry.rows, entry.recipe.width))
+
+    def features(self, recipe: Recipe) -> LibraryFeatures:
+        """All entries of one recipe, by id."""
+        return LibraryFeatures(self, recipe, {entry.id: entry for entry in self.entries(recipe)})
+
+    def is_indexing(self) -> bool:
+        """Whether any process is adding to this library now."""
+        from whenabouts.features.library_work import is_in_use
+
+        return is_in_use(self)
+
+    def update(self, add: Iterable[Entry] = (), remove: Iterable[Entry] = ()) -> None:
+        """Change the list in one step. An entry replaces any with its id, or with its source and recipe."""
+        added = [
+            (e.id, os.fsencode(e.origin), e.key, e.stamp, e.content, e.recipe.width, e.recipe.encoder or "")  # noqa: RUF005
+            + (e.recipe.seconds_per_row, e.rows, e.duration, e.partial)
+            for e in add
+        ]
+        self.path.mkdir(parents=True, exist_ok=True)
+        with self._connection() as (database, is_blank):
+            if is_blank:
+                database.executescript(_SCHEMA)
+            with database:
+                database.executemany("DELETE FROM entries WHERE id = ?", [(entry.id,) for entry in remove])
+                database.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", added)
+                database.execute("UPDATE revision SET token = ?", [uuid.uuid4().hex])
+
+    def _entries(self, condition: str, *values: object) -> list[Entry]:
+        found = self._select(f"SELECT * FROM entries WHERE {condition} ORDER BY origin, key", *values)
+        return [
+            Entry(id, Path(os.fsdecode(origin)), key, stamp, content, Recipe(width, encoder or None, step), *measures)
+            for id, origin, key, stamp, content, width, encoder, step, *measures in found
+        ]
+
+    def _select(self, statement: str, *values: object) -> list[sqlite3.Row]:
+        if not self._list.exists():
+            return []
+        with self._connection() as (database, is_blank):
+            return [] if is_blank else database.execute(statement, values).fetchall()
+
+    @contextmanager
+    def _connection(self) -> Iterator[tuple[sqlite3.Connection, bool]]:
+        # SQLite's default journal is kept, since its write-ahead log does not work between machines.
+        try:
+            with closing(sqlite3.connect(self._list, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER)) as database:
+                version, tables = database.execute(
+                    "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
+                ).fetchone()
+                if tables:
+                    check_format_version(version, FORMAT_VERSION, f"the library {self.path}")
+                yield database, not tables
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+                cure = f"delete {self._list.name} there and index again"
+                raise WhenaboutsError(f"the library {self.path} is damaged ({error}); {cure}") from error
+            raise WhenaboutsError(f"cannot use the library {self.path}: {error}") from error
+
+
+@dataclass(frozen=True)
+class LibraryFeatures:
+    """Entries of one recipe as a `FeatureSource`."""
+
+    library: Library
+    recipe: Recipe
+    entries: Mapping[str, Entry]
+
+    def row_count(self, video: str) -> int:
+        return self.entries[video].rows
+
+    def duration(self, video: str) -> float:
+        return self.entries[video].duration
+
+    def rows(self, video: str, first: int = 0, last: int | None = None) -> NDArray[np.float16]:
+        return np.array(self.library.vectors(self.entries[video])[first:last])

@@ -1,0 +1,73 @@
+"""Opening a video file safely, and saying plainly why one cannot be used."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from whenabouts.video.files import UnreadableVideo
+
+MAX_HOURS = 48
+MAX_PIXELS = 8192 * 8192
+
+RAW_FORMATS = ("h264", "hevc", "m4v", "mpegvideo")
+_CONTAINERS = "asf,avi,dv,flv,gif,ivf,matroska,mov,mpeg,mpegts,mxf,nut,ogg,rm,wtv,yuv4mpegpipe"
+_SOUND_FORMATS = "aac,ac3,aiff,flac,mp3,wav"
+# FFmpeg goes by content, not by suffix. Only formats that hold their own pictures are let in, so a playlist is refused
+# before anything that it names is opened.
+_OPTIONS = {
+    "format_whitelist": ",".join([_CONTAINERS, _SOUND_FORMATS, *RAW_FORMATS]),
+    "protocol_whitelist": "file",
+}
+# PyAV 18 fails on tags that are not UTF-8 unless told otherwise; 19 accepts them, and has dropped the argument.
+_TAG_HANDLING: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    """Yield a file's container and its main picture stream."""
+    with _open_container(path) as container:
+        stream = _picture_stream(path, container)
+        check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
+        check_length(path, (container.duration or 0) / av.time_base)
+        yield container, stream
+
+
+def check_frame_size(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        limit = f"{MAX_PIXELS / 1e6:.0f} megapixels"
+        raise UnreadableVideo(path, f"its frames are {width}x{height}, over the limit of {limit}; scale it down")
+
+
+def check_length(path: Path, seconds: float) -> None:
+    if seconds > MAX_HOURS * 3600:
+        raise UnreadableVideo(path, f"it runs {seconds / 3600:.1f} hours, over the limit of {MAX_HOURS}; split it")
+
+
+def _open_container(path: Path) -> InputContainer:
+    try:
+        if not path.stat().st_size:
+            raise UnreadableVideo(path, "the file is empty")
+        options = {"max_pixels": str(MAX_PIXELS)}
+        return av.open(f"file:{path}", "r", options=options, container_options=dict(_OPTIONS), **_TAG_HANDLING)
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise UnreadableVideo(path, str(error.strerror)) from error
+    except av.FFmpegError as error:
+        reason = "not a video, or too damaged to open (playlists and links are not followed)"
+        raise UnreadableVideo(path, reason) from error
+
+
+def _picture_stream(path: Path, container: InputContainer) -> av.VideoStream:
+    moving = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+    decodable = [stream for stream in moving if stream.codec_context is not None]
+    if decodable:
+        return max(decodable, key=lambda stream: bool(stream.disposition & Disposition.default))
+    if moving:
+        raise UnreadableVideo(path, "its picture is in a codec that FFmpeg cannot decode; convert it to H.264")
+    if container.streams.video:
+        raise UnreadableVideo(path, "it holds cover art but no moving picture")
+    raise UnreadableVideo(path, "it holds audio only" if container.streams.audio else "it holds no picture")

@@ -1,0 +1,50 @@
+"""A stored frame as a player shows it: turned upright, with square pixels."""
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+
+
+class Display:
+    """Shows the frames of one stream, given its first."""
+
+    def __init__(self, stream: av.VideoStream, first: av.VideoFrame) -> None:
+        self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
+        self._scaler = VideoReformatter()
+        # The display matrix sends (x, y) to (a x + c y, b x + d y).
+        matrix = first.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix is not None else (1, 0, 0, 0, 1)
+        self._transposed = abs(b) > abs(a)
+        across, down = (c, b) if self._transposed else (a, d)
+        self._across, self._down = -1 if across < 0 else 1, -1 if down < 0 else 1
+
+    @property
+    def is_upright(self) -> bool:
+        return not self._transposed and self._across == self._down == 1
+
+    def size(self, frame: av.VideoFrame, max_side: int | None = None) -> tuple[int, int]:
+        """Width and height on screen, shrunk where needed so that neither exceeds `max_side`."""
+        width, height = frame.width * self._pixel_aspect, frame.height
+        shrink = min(1, max_side / max(width, height)) if max_side else 1
+        size = max(1, round(width * shrink)), max(1, round(height * shrink))
+        return (size[1], size[0]) if self._transposed else size
+
+    def pixels(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
+        """RGB, `(height, width, 3)`. Scaling comes first, so a large frame is never converted at its full size."""
+        stored = (height, width) if self._transposed else (width, height)
+        scaled = self._scaler.reformat(frame, *stored, "rgb24", interpolation="BILINEAR", threads=1)
+        pixels = scaled.to_ndarray()
+        turned = pixels.transpose(1, 0, 2) if self._transposed else pixels
+        return np.ascontiguousarray(turned[:: self._down, :: self._across], np.uint8)
+
+    def square(self, frame: av.VideoFrame, side: int, centre_crop: bool) -> Pixels:
+        """What an encoder takes: the whole picture squashed, or its middle."""
+        if not centre_crop:
+            return self.pixels(frame, side, side)
+        width, height = self.size(frame)
+        width, height = (min(8 * side, side * length // min(width, height)) for length in (width, height))
+        left, top = (width - side) // 2, (height - side) // 2
+        return self.pixels(frame, width, height)[top : top + side, left : left + side]
