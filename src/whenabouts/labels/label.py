@@ -19,3 +19,5 @@ class Label:
     """The recording that the video was cut from."""
     extra: Mapping[str, Any] = field(default_factory=dict)
     """The user's other fields, carried along unchanged."""
+    place: str = field(default="", compare=False)
+    """Where in its file it stands, as in `line 12`, for messages."""

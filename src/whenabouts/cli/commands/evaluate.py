@@ -1,0 +1,56 @@
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+
+import typer
+
+from whenabouts.cli.options import ReadingOptions, with_reading_options
+
+if TYPE_CHECKING:
+    from whenabouts.metrics.evaluation import Evaluation
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(evaluate)
+
+
+@with_reading_options
+def evaluate(
+    labels: Annotated[Path, typer.Argument(help="The right answers.")],
+    predictions: Annotated[Path, typer.Argument(help="What `predict` wrote.")],
+    train: Annotated[
+        Path | None, typer.Option(metavar="LABELS", help="Also score the blind baseline of these.")
+    ] = None,
+    form: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
+    strict: Annotated[bool, typer.Option("--strict", help="A hit is IoU > t, as in 2D-TAN and HLN, not ≥ t.")] = False,
+    skip_missing: Annotated[
+        bool, typer.Option("--skip-missing", help="Leave out queries without a prediction, rather than count misses.")
+    ] = False,
+    **reading: Unpack[ReadingOptions],
+) -> None:
+    """Score predictions against labels."""
+    from whenabouts.metrics import evaluation
+
+    result = evaluation.evaluate(labels, predictions, train, strict=strict, skip_missing=skip_missing, **reading)
+    print(json.dumps(result.as_dict(), indent=2) if form == "json" else _table(result))
+
+
+def _table(result: "Evaluation") -> str:
+    from whenabouts.metrics.evaluation import LENGTHS
+
+    def cells(scores: dict[str, float]) -> dict[str, str]:
+        return {name: f"{value:,}" if name == "queries" else f"{value:.2f}" for name, value in scores.items()}
+
+    columns = {
+        "score": cells({"queries": result.queries, **result.scores}),
+        "95% interval": {name: f"{low:.1f} to {high:.1f}" for name, (low, high) in result.intervals.items()},
+        "blind": cells(result.blind or {}),
+    }
+    for name, (above, up_to) in LENGTHS.items():
+        title = f"> {above} s" if up_to == float("inf") else f"{above}-{up_to} s"
+        columns[title] = cells(result.by_length.get(name, {}))
+    columns = {title: column for title, column in columns.items() if column}
+    rows = [("", list(columns))]
+    rows += [(name, [column.get(name, "") for column in columns.values()]) for name in [*result.scores, "queries"]]
+    widths = [max(len(title), 6) + 3 for title in columns]
+    return "\n".join((f"{name:<12}" + "".join(map(str.rjust, row, widths))).rstrip() for name, row in rows)

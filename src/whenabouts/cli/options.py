@@ -1,0 +1,72 @@
+"""Options that several commands share, declared once and added to a command by a decorator."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from whenabouts.errors import WhenaboutsError
+from whenabouts.options import ReadingOptions, SourceOptions, TimeUnit
+
+__all__ = ["ReadingOptions", "SourceOptions", "with_reading_options", "with_source_options"]
+
+Command = Callable[..., None]
+
+
+def _option(name: str, kind: Any, flag: str, metavar: str | None, text: str) -> inspect.Parameter:
+    annotation = Annotated[kind, typer.Option(flag, metavar=metavar, help=text)]
+    default = False if kind is bool else None
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+_READING = [
+    _option("columns", list[str] | None, "--column", "ROLE=HEADER", "Name a table's column, as in query=Notes."),
+    _option("time_unit", TimeUnit | None, "--time-unit", None, "The unit of the labels' starts and ends."),
+    _option("fps", float | None, "--fps", "RATE", "Frames a second, for labels timed in frames."),
+    _option("durations", Path | None, "--durations", "TABLE", "A table of videos and their durations in seconds."),
+    _option("tiers", list[str] | None, "--tier", "NAME", "Read only this ELAN tier. Repeat for several."),
+]
+_SOURCE = [
+    _option("videos", Path | None, "--videos", "DIR", "The folder of videos, encoded and cached on the way."),
+    _option("features", list[Path] | None, "--features", "PATH", "Extracted features. Repeat to join several."),
+    _option("library", Path | None, "--library", "DIR", "Where encoded videos are kept."),
+    _option("encoder", str | None, "--encoder", "NAME", "The model that encodes the videos or made the features."),
+    _option("skip_missing", bool, "--skip-missing", None, "Leave out labels whose video is missing."),
+]
+
+
+def with_reading_options(command: Command) -> Command:
+    """Fill a command's `**reading: Unpack[ReadingOptions]` from the command line."""
+    return _with_options(command, _READING)
+
+
+def with_source_options(command: Command) -> Command:
+    """Fill a command's `**source: Unpack[SourceOptions]` from the command line."""
+    return _with_options(command, _SOURCE + _READING)
+
+
+def _with_options(command: Command, options: list[inspect.Parameter]) -> Command:
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        for option in options:
+            if arguments[option.name] is None:
+                del arguments[option.name]
+        if "columns" in arguments:
+            arguments["columns"] = dict(map(_role_and_header, arguments["columns"]))
+        command(**arguments)
+
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [parameter for parameter in own if parameter.kind is not parameter.VAR_KEYWORD] + options
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _role_and_header(text: str) -> tuple[str, str]:
+    role, equals, header = text.partition("=")
+    if not equals:
+        raise WhenaboutsError(f"--column {text!r} needs the form ROLE=HEADER, as in --column query=Notes")
+    return role.strip().lower(), header

@@ -1,0 +1,67 @@
+"""Matching the names that labels give their videos with the files or feature keys that exist."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+
+from whenabouts.errors import WhenaboutsError
+from whenabouts.video import VIDEO_SUFFIXES
+
+Parts = tuple[str, ...]
+
+
+def match_names(wanted: Iterable[str], available: Iterable[str], where: str) -> dict[str, str]:
+    """Each wanted name that fits an available one: as a relative path, a file name, a stem or a longer path."""
+    exact = set(available)
+    by_stem: dict[str, list[tuple[Parts, str, str]]] = defaultdict(list)
+    for name in sorted(exact):
+        parts, suffix = _split(name)
+        by_stem[parts[-1]].append((parts, suffix, name))
+    matches: dict[str, str] = {}
+    claims: dict[str, tuple[Parts, str]] = {}
+    for name in wanted:
+        parts, suffix = _split(name)
+        fitting = [name] if name in exact else _best_fits(parts, suffix, by_stem.get(parts[-1], []))
+        if len(fitting) > 1:
+            raise WhenaboutsError(
+                f"{name!r} fits both {fitting[0]!r} and {fitting[1]!r} in {where}; give its relative path in the labels"
+            )
+        if fitting:
+            matches[name] = fitting[0]
+            rival_parts, rival = claims.setdefault(fitting[0], (parts, name))
+            if not _shared_tail(parts, rival_parts):
+                raise WhenaboutsError(
+                    f"{rival!r} and {name!r} both fit {fitting[0]!r} in {where}; give relative paths in the labels"
+                )
+    return matches
+
+
+def could_be_one_video(first: str, second: str) -> bool:
+    return first == second or bool(_shared_tail(_split(first)[0], _split(second)[0]))
+
+
+def _best_fits(parts: Parts, suffix: str, namesakes: list[tuple[Parts, str, str]]) -> list[str]:
+    # A bare stem says nothing of the folder, so it fits all its namesakes equally; a path prefers its own.
+    ranks = {
+        name: (tail, bool(suffix) and suffix == its_suffix, (bool(suffix) or tail > 1) and parts == its_parts)
+        for its_parts, its_suffix, name in namesakes
+        if (tail := _shared_tail(parts, its_parts))
+    }
+    best = max(ranks.values(), default=None)
+    return [name for name, rank in ranks.items() if rank == best]
+
+
+def _shared_tail(first: Parts, second: Parts) -> int:
+    """The length of the shorter path if the longer ends with it, else 0."""
+    length = min(len(first), len(second))
+    return length if first[-length:] == second[-length:] else 0
+
+
+def _split(name: str) -> tuple[Parts, str]:
+    """Folders and stem, then the suffix if it is a video's: QVHighlights' ids hold dots that are no suffix."""
+    path = unicodedata.normalize("NFC", name).replace("\\", "/")
+    stem, dot, suffix = path.rpartition(".")
+    suffix = dot + suffix.lower()
+    if suffix not in VIDEO_SUFFIXES:
+        stem, suffix = path, ""
+    return tuple(part for part in stem.split("/") if part not in ("", ".")) or ("",), suffix

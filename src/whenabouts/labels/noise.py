@@ -1,0 +1,179 @@
+"""Seeded label noise, for measuring how well training and the audit bear it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import Literal, Unpack, get_args
+
+from whenabouts.errors import WhenaboutsError, did_you_mean
+from whenabouts.labels.formats import jsonl
+from whenabouts.labels.label import Label
+from whenabouts.labels.reading import read
+from whenabouts.labels.writing import write
+from whenabouts.options import Reading, ReadingOptions
+from whenabouts.spans import Span, label_iou
+from whenabouts.storage import StrPath, refuse_to_replace_input
+
+Kind = Literal["moved", "random", "lag", "swapped", "removed"]
+
+_SHORTEST = 0.1  # of its old length: clipping never leaves a span that the checks would throw out
+_DECIMALS = 2
+
+
+@dataclass(frozen=True)
+class Corruption:
+    out: Path
+    truth: Path
+    labels: int
+    changed: int
+    changed_iou: float | None
+    """The changed labels' mean IoU with the truth; a swapped sentence counts as 0. None where spans were removed."""
+    overall_iou: float | None
+    dropped_fields: list[str]
+
+
+def corrupt(
+    labels: StrPath,
+    out: StrPath,
+    *,
+    kind: Kind = "moved",
+    ratio: float | None = None,
+    level: float | None = None,
+    seed: int = 0,
+    truth: StrPath | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> Corruption:
+    """Write a noisy copy of a label file to `out`, and the clean labels, marked `corrupted` or not, to `truth`.
+
+    `ratio` is the share of labels to change: by default half of them, or all when a `level` is given.
+    """
+    out = Path(out)
+    truth = Path(truth) if truth else out.with_name(f"{out.stem}.truth.jsonl")
+    for path in out, truth:
+        refuse_to_replace_input(path, labels, reading.get("durations"))
+    if out.resolve() == truth.resolve() or truth.suffix != ".jsonl":
+        raise WhenaboutsError(f"the truth needs a .jsonl file of its own, not {truth}")
+    clean = read(labels, Reading(**reading))
+    noisy = corrupt_labels(clean, kind, (0.5 if level is None else 1.0) if ratio is None else ratio, seed, level)
+    changed = [new.spans != old.spans or new.query != old.query for new, old in zip(noisy, clean, strict=True)]
+    write(noisy, out)
+    marked = zip(clean, changed, strict=True)
+    jsonl.write([replace(label, extra={**label.extra, "corrupted": flag}) for label, flag in marked], truth)
+    ious = [
+        (label_iou(new.spans, old.spans) if new.query == old.query else 0.0)
+        for new, old, flag in zip(noisy, clean, changed, strict=True)
+        if flag and new.spans
+    ]
+    untouched = sum(bool(label.spans) for label in clean) - len(ious)
+    return Corruption(
+        out,
+        truth,
+        labels=len(clean),
+        changed=sum(changed),
+        changed_iou=fmean(ious) if ious else None,
+        overall_iou=(sum(ious) + untouched) / (len(ious) + untouched) if ious else None,
+        dropped_fields=sorted({key for label in clean for key in label.extra}),
+    )
+
+
+def corrupt_labels(
+    labels: Sequence[Label], kind: str, ratio: float, seed: int, level: float | None = None
+) -> list[Label]:
+    """A copy of `labels`, in their order, with a share `ratio` of those that have spans made wrong.
+
+    With a `level`, each moved span has an IoU of 1 - level with its truth. Every label loses its extra fields, since
+    any of them might give the truth away.
+    """
+    _check_request(labels, kind, ratio, level)
+    random = Random(seed)
+    labelled = [index for index, label in enumerate(labels) if label.spans]
+    # One shuffle whatever the ratio, so that under one seed a higher ratio changes a superset of the labels.
+    random.shuffle(labelled)
+    chosen = labelled[: round(ratio * len(labelled))]
+    noisy = [replace(label, extra={}) for label in labels]
+    for index in chosen:
+        label = noisy[index]
+        if kind == "removed":
+            noisy[index] = replace(label, spans=())
+        elif kind == "swapped":
+            noisy[index] = replace(label, query=_other_query(label, labels, random))
+        else:
+            assert label.duration is not None
+            duration = label.duration
+            moved = [
+                _MOVES[kind](span, duration, random) if level is None else _at_level(span, duration, level, random)
+                for span in label.spans
+            ]
+            noisy[index] = replace(label, spans=tuple(_rounded(span, duration) for span in moved))
+    return noisy
+
+
+def _check_request(labels: Sequence[Label], kind: str, ratio: float, level: float | None) -> None:
+    kinds = get_args(Kind)
+    if kind not in kinds:
+        raise WhenaboutsError(f"no noise is called {kind!r}{did_you_mean(kind, kinds)}; use one of {', '.join(kinds)}")
+    if not 0 <= ratio <= 1:
+        raise WhenaboutsError(f"--ratio is {ratio}; it must be a share from 0 to 1")
+    if level is not None and (kind != "moved" or not 0 <= level < 1):
+        raise WhenaboutsError("--level is 1 - IoU, from 0 to below 1, and goes with --kind moved only")
+    if kind == "swapped" and len({label.query for label in labels}) < 2:
+        raise WhenaboutsError("swapping needs at least two different sentences")
+    for label in labels:
+        if kind in _MOVES and label.spans and label.duration is None:
+            raise WhenaboutsError(f"moving spans needs durations, and {label.video!r} has none; add --durations TABLE")
+
+
+def _moved(span: Span, duration: float, random: Random) -> Span:
+    """CTR's noise: each end moves uniformly by up to the span's length; then clip and order."""
+    while True:
+        moved = Span(*sorted(min(max(time + random.uniform(-1, 1) * span.length, 0), duration) for time in span))
+        if moved.length >= _SHORTEST * min(span.length, duration):
+            return moved
+
+
+def _anywhere(span: Span, duration: float, random: Random) -> Span:
+    start = random.uniform(0, duration - span.length)
+    return Span(start, start + span.length)
+
+
+def _late(span: Span, duration: float, random: Random) -> Span:
+    """Late by half to one length. At the video's end the span is cut short, as a late annotator's would be."""
+    lag = random.uniform(0.5, 1) * span.length
+    return Span(min(span.start + lag, duration - _SHORTEST * span.length), min(span.end + lag, duration))
+
+
+def _at_level(span: Span, duration: float, level: float, random: Random) -> Span:
+    """Move each end in or out, by random shares of the error, so that the IoU is exactly 1 - level."""
+    wanted, share = 1 - level, random.random()
+    # Growing by g in all and shrinking by s in all gives IoU = (length - s) / (length + g).
+    allowance = level * span.length
+    room = span.start, duration - span.end
+    grown = [
+        min(part * allowance / wanted, space) if random.random() < 0.5 else 0.0
+        for part, space in zip((share, 1 - share), room, strict=True)
+    ]
+    shrink = max(allowance - wanted * sum(grown), 0.0)
+    # Any error that the video left no room for is made up by shrinking an end that did not grow.
+    if all(grown) and shrink > 1e-9:
+        grown[0], shrink = 0.0, allowance - wanted * grown[1]
+    from_start = shrink * (0.0 if grown[0] else 1.0 if grown[1] else share)
+    return Span(span.start - grown[0] + from_start, span.end + grown[1] - (shrink - from_start))
+
+
+_MOVES: dict[str, Callable[[Span, float, Random], Span]] = {"moved": _moved, "random": _anywhere, "lag": _late}
+
+
+def _other_query(label: Label, labels: Sequence[Label], random: Random) -> str:
+    """Another label's sentence, from another video where one can be drawn."""
+    for _ in range(100):
+        other = random.choice(labels)
+        if other.query != label.query and other.video != label.video:
+            return other.query
+    return next(other.query for other in labels if other.query != label.query)
+
+
+def _rounded(span: Span, duration: float) -> Span:
+    rounded = Span(max(round(span.start, _DECIMALS), 0.0), min(round(span.end, _DECIMALS), duration))
+    return rounded if rounded.length > 0 else span

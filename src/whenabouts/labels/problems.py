@@ -1,0 +1,65 @@
+"""What can be wrong with a row of a label file, and how that is told."""
+
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from whenabouts.console import log
+from whenabouts.errors import WhenaboutsError
+from whenabouts.labels.label import Label
+
+_NAMED_IN_MESSAGES = 20
+_SHOWN_CHARACTERS = 60
+
+
+class Outcome(StrEnum):
+    CLIPPED = "clipped"
+    LEFT_OUT = "left out"
+    ERROR = "error"
+
+
+class Problem(NamedTuple):
+    place: str
+    outcome: Outcome
+    cause: str
+
+
+Row = Label | Problem
+
+
+class RowError(Exception):
+    """A row that cannot be understood. The reader notes it and goes on, so that one pass finds them all."""
+
+
+def attempt(build: Callable[..., Label], place: str, *arguments: Any) -> Row:
+    try:
+        return build(place, *arguments)
+    except RowError as error:
+        return Problem(place, Outcome.ERROR, str(error))
+
+
+def shown(value: object) -> str:
+    """A user's value, quoted and cut short for a message."""
+    text = repr(value)
+    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def report(origin: str, problems: Sequence[Problem]) -> None:
+    """Refuse a file with errors; otherwise say what was left out and clipped."""
+    errors, left_out, clipped = (
+        [problem for problem in problems if problem.outcome is outcome]
+        for outcome in (Outcome.ERROR, Outcome.LEFT_OUT, Outcome.CLIPPED)
+    )
+    if errors:
+        more = f" (and {len(errors) - 1:,} more; `whenabouts labels check` lists them)" if len(errors) > 1 else ""
+        raise WhenaboutsError(f"{origin}, {errors[0].place}: {errors[0].cause}{more}")
+    for problem in left_out[:_NAMED_IN_MESSAGES]:
+        log.warning("%s, %s: left out: %s", origin, problem.place, problem.cause)
+    if len(left_out) > _NAMED_IN_MESSAGES:
+        log.warning("%s: %s left out in all; `whenabouts labels check` lists them", origin, f"{len(left_out):,}")
+    if clipped:
+        log.info("%s: clipped %s to the video", origin, counted(len(clipped), "span"))

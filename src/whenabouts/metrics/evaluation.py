@@ -1,0 +1,141 @@
+"""Score a file of predictions against labels."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+
+from whenabouts.console import log
+from whenabouts.errors import WhenaboutsError
+from whenabouts.labels.label import Label
+from whenabouts.labels.names import could_be_one_video
+from whenabouts.labels.problems import counted
+from whenabouts.labels.reading import Labels, collection_paused, origin_of, read
+from whenabouts.metrics import highlights, recall
+from whenabouts.metrics.blind import blind_moments
+from whenabouts.metrics.predictions import Prediction
+from whenabouts.metrics.predictions import read as read_predictions
+from whenabouts.options import Reading, ReadingOptions
+from whenabouts.spans import Floats
+from whenabouts.storage import StrPath
+
+# QVHighlights' classes: the lengths in seconds, above the first and up to the second.
+LENGTHS = {"short": (0, 10), "middle": (10, 30), "long": (30, np.inf)}
+_RESAMPLES = 1000
+_RESAMPLES_AT_ONCE = 20
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scores: dict[str, float]
+    """Each metric by name, such as `R1@0.5`, in percent."""
+    intervals: dict[str, tuple[float, float]]
+    """95% confidence intervals from resampling the videos. Empty where there is only one."""
+    by_length: dict[str, dict[str, float]]
+    """The scores against only the short, middle or long spans, with the number of `queries` that have any."""
+    blind: dict[str, float] | None
+    """The scores of the blind baseline, given training labels."""
+    queries: int
+    videos: int
+    unanswered: int
+    """Queries without a prediction. Each counts as a miss."""
+
+    def __getitem__(self, metric: str) -> float:
+        return self.scores[metric]
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.scores | {name: value for name, value in vars(self).items() if name != "scores"}
+
+
+@collection_paused()
+def evaluate(
+    labels: Labels,
+    predictions: StrPath | Sequence[Prediction],
+    train: Labels | None = None,
+    *,
+    strict: bool = False,
+    skip_missing: bool = False,
+    **reading: Unpack[ReadingOptions],
+) -> Evaluation:
+    """Score predictions, matched to labels by `qid`, beside the blind baseline if `train` labels are given.
+
+    A hit is IoU ≥ t, or IoU > t if `strict`. A query without a prediction is a miss, unless `skip_missing`.
+    """
+    given = read(labels, Reading(**reading))
+    predicted = read_predictions(predictions) if isinstance(predictions, str | os.PathLike) else predictions
+    pairs = _paired(given, predicted, origin_of(labels), skip_missing)
+    scored = [label for label, _ in pairs]
+    moments = [prediction.moments if prediction else () for _, prediction in pairs]
+    outcomes = recall.per_query([label.spans for label in scored], moments, strict)
+    scores, intervals = _summary(outcomes, scored)
+    rated = [label for label in scored if highlights.is_rated(label)]
+    curves = [answer.relevance if answer else None for label, answer in pairs if highlights.is_rated(label)]
+    if any(curve is not None for curve in curves):
+        highlight_scores, highlight_intervals = _summary(highlights.per_query(rated, curves), rated)
+        scores, intervals = scores | highlight_scores, intervals | highlight_intervals
+    by_length = {}
+    for name, (above, up_to) in LENGTHS.items():
+        answers = [[span for span in label.spans if above < span.end - span.start <= up_to] for label in scored]
+        if queries := [index for index, spans in enumerate(answers) if spans]:
+            subset = recall.score([answers[i] for i in queries], [moments[i] for i in queries], strict)
+            by_length[name] = {"queries": len(queries), **subset}
+    blind = None
+    if train is not None:
+        guesses = blind_moments(read(train, Reading(**reading)), scored)
+        blind = recall.score([label.spans for label in scored], guesses, strict)
+    unanswered = sum(prediction is None for _, prediction in pairs)
+    return Evaluation(scores, intervals, by_length, blind, len(scored), len({s.video for s in scored}), unanswered)
+
+
+def _paired(
+    labels: Sequence[Label], predictions: Sequence[Prediction], origin: str, skip_missing: bool
+) -> list[tuple[Label, Prediction | None]]:
+    by_qid = {str(prediction.qid): prediction for prediction in predictions}
+    pairs = [(label, by_qid.pop(str(label.qid), None)) for label in labels]
+    for label, answer in pairs:
+        # Formats without ids number their rows, so another file's predictions would match by qid alone.
+        if answer and answer.video and not could_be_one_video(answer.video, label.video):
+            raise WhenaboutsError(
+                f"qid {label.qid!r} is about {label.video!r} in {origin} but {answer.video!r} in the predictions; "
+                "predict again from these labels"
+            )
+    pairs = [(label, answer) for label, answer in pairs if label.spans]
+    answered = [(label, answer) for label, answer in pairs if answer]
+    if not pairs:
+        raise WhenaboutsError(f"no label in {origin} has spans, so there is nothing to score against")
+    if len(pairs) < len(labels):
+        log.warning("%s: left out %s without spans", origin, counted(len(labels) - len(pairs), "label"))
+    if by_qid and not answered:
+        raise WhenaboutsError(f"no prediction has the qid of a label in {origin}; predict again from these labels")
+    if by_qid:
+        log.warning("ignored %s whose qid no label has", counted(len(by_qid), "prediction"))
+    skipping = skip_missing and bool(answered)
+    if len(answered) < len(pairs):
+        fate = "is left out" if skipping else "counts as a miss"
+        log.warning(
+            "no prediction for %s of %s; each %s", len(pairs) - len(answered), counted(len(pairs), "label"), fate
+        )
+    return list(answered) if skipping else pairs
+
+
+def _summary(
+    outcomes: dict[str, Floats], labels: Sequence[Label]
+) -> tuple[dict[str, float], dict[str, tuple[float, float]]]:
+    """Means in percent, and their bootstrap intervals. Queries about one video rise and fall together."""
+    scores = {name: 100 * float(values.mean()) for name, values in outcomes.items()}
+    numbers: dict[str, int] = {}
+    video = np.array([numbers.setdefault(label.video, len(numbers)) for label in labels])
+    count = len(numbers)
+    if count < 2:
+        return scores, {}
+    totals = np.array([np.bincount(video, values) for values in outcomes.values()] + [np.bincount(video)], np.float32)
+    random = np.random.default_rng(0)
+    sums = []
+    for _ in range(_RESAMPLES // _RESAMPLES_AT_ONCE):
+        draws = random.integers(count, size=(_RESAMPLES_AT_ONCE, count))
+        sums.append(np.array([np.bincount(draw, minlength=count) for draw in draws], np.float32) @ totals.T)
+    resampled = np.concatenate(sums).astype(float)
+    lows, highs = 100 * np.percentile(resampled[:, :-1] / resampled[:, -1:], [2.5, 97.5], axis=0)
+    return scores, dict(zip(outcomes, zip(lows.tolist(), highs.tolist(), strict=True), strict=True))
