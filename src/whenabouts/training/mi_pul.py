@@ -1,0 +1,91 @@
+"""The loss of the hierarchy's coarser levels: MI-PUL (HLN eq. 9 to 11), and the alternatives of table IV.
+
+A main clause happens somewhere inside the label, and may also happen outside it. So the candidates inside are a bag
+that holds a positive, and those outside are unlabelled rather than negative.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from whenabouts.networks.seam import Scores
+from whenabouts.settings.hierarchy import LevelSettings
+from whenabouts.spans import iou
+
+PRIOR_RANGE = 0.01, 0.5
+
+
+class CoarserLoss(NamedTuple):
+    per_query: Tensor  # (queries,), weighted and summed over the levels
+    closed: Tensor  # the share of the max(0, ·) in eq. 10 that were closed
+
+
+def coarser_loss(
+    scores: Scores, spans: Tensor, span_mask: Tensor, target: Tensor, is_whole: Tensor, settings: LevelSettings
+) -> CoarserLoss:
+    """`spans` is `(queries, spans, 2)`, `target` the scaled IoU, and `is_whole` `(queries, coarser levels)`.
+
+    A level that reads the same text as the last, or whose label leaves nothing unlabelled, takes the IoU loss.
+    """
+    nothing = target.new_zeros(())
+    if not scores.coarser:
+        return CoarserLoss(nothing.expand(len(target)), nothing)
+    labelled, valid = span_mask.any(1), scores.mask
+    logits = torch.stack([level.logits for level in scores.coarser])  # (levels, queries, candidates)
+    smoothed = target
+    if settings.loss == "label_smoothing":
+        smoothed = target * (1 - settings.smoothing) + settings.smoothing / 2
+    losses, closed = (
+        _mean(F.binary_cross_entropy_with_logits(logits, smoothed.expand_as(logits), reduction="none"), valid),
+        nothing,
+    )
+    if settings.loss in ("mi_pul", "pul"):
+        bag = bag_of(scores, spans, span_mask)
+        unlabelled = valid & ~bag
+        similarity = torch.stack([_similarity(level) for level in scores.coarser]).detach()
+        risk, is_closed = _non_negative_risk(logits, similarity, bag, unlabelled, settings)
+        applies = ~is_whole.T & unlabelled.any(1) & labelled
+        losses, closed = torch.where(applies, risk, losses), (is_closed & applies).sum() / applies.sum().clamp(min=1)
+    return CoarserLoss(settings.weight * losses.sum(0) * labelled, closed)
+
+
+def bag_of(scores: Scores, spans: Tensor, span_mask: Tensor) -> Tensor:
+    """`(queries, candidates)`: those inside a span snapped outward to candidates' edges, and each span's best."""
+    candidates, valid = scores.spans[:, None], scores.mask[:, None]  # (queries, 1, candidates, ...)
+    starts, ends, start, end = candidates[..., 0], candidates[..., 1], spans[..., :1], spans[..., 1:]
+    slack = 1e-3  # seconds: an edge that equals the label's but for rounding must not snap a whole clip outward
+    start = torch.where(valid & (starts <= start + slack), starts, -torch.inf).amax(-1, keepdim=True)
+    end = torch.where(valid & (ends >= end - slack), ends, torch.inf).amin(-1, keepdim=True)
+    inside = (starts >= start - slack) & (ends <= end + slack)
+    best = iou(candidates, spans[:, :, None]).masked_fill(~valid, -1).argmax(-1, keepdim=True)
+    return (inside.scatter(-1, best, True) & valid & span_mask[..., None]).any(1)
+
+
+def _non_negative_risk(
+    logits: Tensor, similarity: Tensor, bag: Tensor, unlabelled: Tensor, settings: LevelSettings
+) -> tuple[Tensor, Tensor]:
+    """HLN eq. 10, or eq. 8 where every candidate of the bag counts alike; and where its clamp is closed."""
+    affinity = similarity / settings.temperature if settings.loss == "mi_pul" else torch.zeros_like(similarity)
+    weights = affinity.masked_fill(~bag, -1e4).softmax(-1)  # a, of eq. 9
+    prior: Tensor | float | None = settings.prior
+    if prior is None:
+        as_similar = similarity >= (weights * similarity).sum(-1, keepdim=True)
+        prior = _mean(as_similar.to(logits.dtype), unlabelled).clamp(*PRIOR_RANGE)
+    as_negative = F.softplus(logits)
+    positive = prior * (weights * (as_negative - logits)).sum(-1)
+    negative = _mean(as_negative, unlabelled) - prior * (weights * as_negative).sum(-1)
+    # nnPU's reverse step: under a closed clamp the value is eq. 10's, and the gradient only opens the clamp again.
+    closed = negative < 0
+    return torch.where(closed, (positive + negative).detach() - negative, positive + negative), closed
+
+
+def _mean(values: Tensor, where: Tensor) -> Tensor:
+    return torch.where(where, values, 0).sum(-1) / where.sum(-1).clamp(min=1)
+
+
+def _similarity(level: Scores) -> Tensor:
+    if level.similarity is None:
+        raise TypeError("MI-PUL needs Scores.similarity, which this backbone did not give")
+    return level.similarity
