@@ -20,8 +20,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from whenabouts import encoders
+from whenabouts.caching import cached_array
 from whenabouts.console import log
-from whenabouts.storage import replacing
 
 POOLED_ROWS = (1, 3, 9)  # a glimpse counts, and something that lasts counts for more
 NEIGHBOURS = 10
@@ -49,6 +49,10 @@ class Background:
     def responses(self, rows: Tensor) -> Tensor:
         """`(..., bank)`: how much more similar each row is to each everyday sentence than to all of them."""
         return rows @ self.centred(self.sentences).T
+
+    def spread(self, rows: Tensor) -> Tensor:
+        """The standard deviation of each of `(rows, width)`'s similarities to the everyday sentences."""
+        return _spread(self.responses(rows))
 
     def commonness(self, sentences: Tensor) -> Tensor:
         """`(queries,)`: closeness to the nearest everyday sentences, in standard deviations, as in CSLS."""
@@ -94,9 +98,9 @@ def _embedded_bank(encoder: str) -> NDArray[np.float32]:
     stamps = sorted(file.stat().st_mtime_ns for file in [Path(encoder), *Path(encoder).glob("*")] if file.is_file())
     key = hashlib.sha256(repr((encoder, stamps, sentences)).encode()).hexdigest()[:32]
     path = platformdirs.user_cache_path("whenabouts") / "background" / f"{key}.npy"
-    if not path.exists():
+
+    def embed() -> NDArray[np.float32]:
         log.info("Calibrating %s (once)", encoder)
-        bank = np.stack([encoded.sentence for encoded in encoders.text_encoder(encoder).encode(sentences)])
-        with replacing(path) as scratch:
-            np.save(scratch, bank)
-    return np.load(path)
+        return np.stack([encoded.sentence for encoded in encoders.text_encoder(encoder).encode(sentences)])
+
+    return cached_array(path, embed)
