@@ -1,7 +1,5 @@
 """Pretrained frame and sentence encoders, each named by a hub name, a folder or (for sentences) a GloVe file."""
 
-from __future__ import annotations
-
 import os
 import threading
 from functools import cache
@@ -55,6 +53,10 @@ def _frame_encoder(name: str) -> FrameEncoder:
 
 @cache
 def _text_encoder(name: str) -> TextEncoder:
+    if Path(name).is_file():
+        from whenabouts.encoders.glove import Glove
+
+        return Glove(Path(name))
     from whenabouts.encoders.sentences import PretrainedSentences
 
     return PretrainedSentences(name)

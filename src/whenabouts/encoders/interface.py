@@ -1,5 +1,6 @@
 """What the rest of the program sees of a pretrained encoder."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -50,3 +51,8 @@ class FrameEncoder(Protocol):
 
     def encode(self, frames: NDArray[np.uint8]) -> NDArray[np.float32]:
         """Unit rows `(n, width)` for RGB frames `(n, h, w, 3)`, which are scaled here unless they already fit."""
+
+
+def tidy(sentence: str) -> str:
+    """One spelling for sentences that read alike: tokenizers tell apart spacing and the ways to write an accent."""
+    return " ".join(unicodedata.normalize("NFC", sentence).encode(errors="replace").decode().split())

@@ -1,41 +1,133 @@
-"""Sentences into token states and one vector each."""
+"""Sentences into token states and one vector each, with a BERT-like model or the text side of CLIP or SigLIP."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
 import torch
-from torch.nn import functional
+from torch import Tensor
 
-from whenabouts.encoders.interface import Calibration, EncodedSentence
+from whenabouts import hardware
+from whenabouts.console import log, printable, progress
+from whenabouts.encoders import kernels
+from whenabouts.encoders.checkpoint import BERT_LIKE, TWO_SIDED, Checkpoint
+from whenabouts.encoders.interface import Calibration, EncodedSentence, tidy
+from whenabouts.encoders.tokens import Tokens, tokenizer
+from whenabouts.encoders.tower import Tower, Weights, tokens_per_batch, unit_rows
+
+_SENTENCES_WORTH_A_BAR = 100
+_LONGEST_SENTENCE = 256  # tokens; sentence models are trained on no more, whatever their position tables allow
+
+
+class _TwoSidedText:
+    """Its last token stands for the sentence: CLIP's end token, or the last of SigLIP's padding."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._weights = weights = Weights(checkpoint, "text")
+        clip = checkpoint.type == "clip"
+        self._table = weights.mapped("embeddings.token_embedding.weight")
+        self._positions = weights.mapped("embeddings.position_embedding.weight")
+        self._tower = Tower(weights, causal=clip)
+        self._norm = weights.norm("final_layer_norm")
+        projection, bias = (weights["text_projection.weight"], None) if clip else weights.joined(["head"])
+        self._project = kernels.linear(projection, bias)
+        self.width, self.longest = len(projection), len(self._positions)
+        self.calibration = None
+        if not clip:
+            scale, offset = weights.mapped("logit_scale").float().exp(), weights.mapped("logit_bias")
+            self.calibration = Calibration(scale.item(), offset.item())
+
+    def __call__(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        embedded = self._weights.place(self._table[ids] + self._positions[: ids.shape[1]])
+        states = self._project(self._norm(self._tower(embedded)))
+        return states, states[:, -1]
+
+
+class _Bert:
+    calibration = None
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._weights = weights = Weights(checkpoint, None)
+        self._table = weights.mapped("embeddings.word_embeddings.weight")
+        first_segment = weights.mapped("embeddings.token_type_embeddings.weight")[0]
+        self._positions = weights.mapped("embeddings.position_embeddings.weight") + first_segment
+        self._norm = weights.norm("embeddings.LayerNorm")
+        self._tower = Tower(weights)
+        self.width, self.longest = self._table.shape[1], min(len(self._positions), _LONGEST_SENTENCE)
+
+    def __call__(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        states = self._tower(self._norm(self._weights.place(self._table[ids] + self._positions[: ids.shape[1]])))
+        return states, states.float().mean(1)
+
+
+class _OtherBertLike:
+    """MPNet, RoBERTa and the like, which transformers runs."""
+
+    calibration = None
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        import transformers
+
+        transformers.logging.disable_progress_bar()
+        self._device = hardware.device()
+        self._model = transformers.AutoModel.from_pretrained(
+            checkpoint.folder, dtype=hardware.fast_dtype(self._device), use_safetensors=True, trust_remote_code=False
+        ).to(self._device)
+        self.width: int = self._model.config.hidden_size
+        # RoBERTa and MPNet count positions from 2.
+        self.longest: int = min(self._model.config.max_position_embeddings - 2, _LONGEST_SENTENCE)
+
+    def __call__(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        states = self._model(ids.to(self._device)).last_hidden_state
+        return states, states.float().mean(1)
 
 
 class PretrainedSentences:
     def __init__(self, name: str) -> None:
-        from transformers import AutoModel, AutoTokenizer
-
-        self._model = model = AutoModel.from_pretrained(name, local_files_only=True).eval().requires_grad_(False)
-        self._tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=True)
-        siglip = model.config.model_type == "siglip"
-        self.width: int = model.config.get_text_config().hidden_size
-        self.calibration = Calibration(float(model.logit_scale.exp()), float(model.logit_bias)) if siglip else None
+        self._checkpoint = checkpoint = Checkpoint(name, TWO_SIDED + BERT_LIKE)
+        self._model: _TwoSidedText | _Bert | _OtherBertLike
+        with checkpoint.reading("weights"):
+            if checkpoint.type in TWO_SIDED:
+                self._model = _TwoSidedText(checkpoint)
+            else:
+                self._model = _Bert(checkpoint) if checkpoint.type == "bert" else _OtherBertLike(checkpoint)
+        self._tokenize = tokenizer(checkpoint, self._model.longest)
+        self._told_of_cuts = False
+        self.width = self._model.width
+        self.calibration = self._model.calibration
 
     @torch.inference_mode()
     def encode(self, sentences: Sequence[str]) -> list[EncodedSentence]:
-        encoded = {}
-        unique = sorted(set(sentences), key=len)
-        for first in range(0, len(unique), 64):
-            texts = unique[first : first + 64]
-            padding = "max_length" if self.calibration else True
-            lowered = [text.lower() for text in texts]
-            batch = self._tokenizer(lowered, padding=padding, truncation=True, max_length=64, return_tensors="pt")
-            if self.calibration:
-                tower = self._model.text_model
-                states = tower.head(tower(batch.input_ids).last_hidden_state)
-                pooled = states[:, -1]
-            else:
-                states = self._model(**batch).last_hidden_state
-                pooled = (states * batch.attention_mask[..., None]).sum(1)
-            for text, tokens, state, vector in zip(texts, batch.encodings, states, functional.normalize(pooled)):
-                real = [i for i, special in enumerate(tokens.special_tokens_mask) if not special] or [0]
-                words = tuple(tokens.tokens[i] for i in real)
-                encoded[text] = EncodedSentence(state[real].half().numpy(), vector.numpy(), words)
+        tokens = {sentence: self._tokenize(tidy(sentence)) for sentence in dict.fromkeys(sentences)}
+        self._tell_of_cuts([sentence for sentence in tokens if tokens[sentence].cut])
+        encoded: dict[str, EncodedSentence] = {}
+        slow = len(tokens) >= _SENTENCES_WORTH_A_BAR
+        with progress("encoding sentences", len(tokens)) if slow else nullcontext(lambda _: None) as advance:
+            for batch in _batches(tokens):
+                encoded.update(zip(batch, self._encode([tokens[sentence] for sentence in batch]), strict=True))
+                advance(len(batch))
         return [encoded[sentence] for sentence in sentences]
+
+    def _encode(self, batch: list[Tokens]) -> Iterator[EncodedSentence]:
+        with self._checkpoint.reading("weights"):
+            states, pooled = self._model(torch.tensor([tokens.ids for tokens in batch]))
+            vectors = unit_rows(pooled).numpy()
+        for tokens, state, vector in zip(batch, states.half().cpu().numpy(), vectors, strict=True):
+            words = tokens.words or ("",)  # a sentence of no tokens gets its first marker's state
+            yield EncodedSentence(state[tokens.first_word : tokens.first_word + len(words)].copy(), vector, words)
+
+    def _tell_of_cuts(self, cut: list[str]) -> None:
+        if cut and not self._told_of_cuts:
+            self._told_of_cuts = True
+            message = "cut %d sentence(s) to the encoder's %d tokens, such as “%s…”"
+            log.warning(message, len(cut), self._model.longest, printable(cut[0][:40]))
+
+
+def _batches(tokens: dict[str, Tokens]) -> Iterator[list[str]]:
+    """Sentences of equal length go together, so that none is padded for the sake of another."""
+    by_length = defaultdict(list)
+    for sentence, its in tokens.items():
+        by_length[len(its.ids)].append(sentence)
+    for length, sentences in by_length.items():
+        size = max(1, tokens_per_batch(hardware.device()) // length)
+        yield from (sentences[first : first + size] for first in range(0, len(sentences), size))

@@ -1,0 +1,105 @@
+"""A pretrained model's files: a user's folder, or a snapshot in the Hugging Face cache, fetched on first use."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from whenabouts.console import log
+from whenabouts.errors import WhenaboutsError
+
+TWO_SIDED = ("clip", "siglip")
+"""Model types whose frames and sentences share a space."""
+BERT_LIKE = ("albert", "bert", "camembert", "distilbert", "electra", "modernbert", "mpnet", "roberta", "xlm-roberta")
+
+CONFIG = "config.json"
+PREPROCESSORS = ("preprocessor_config.json", "processor_config.json")
+WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
+TOKENIZER_CONFIG = "tokenizer_config.json"
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_FILE_SUFFIXES = (".txt", ".vec", ".zip")
+
+
+class Checkpoint:
+    """Checks that the model is of one of `types`, and downloads whatever the cache lacks of it."""
+
+    def __init__(self, name: str, types: tuple[str, ...]) -> None:
+        self.name = name
+        self._on_hub = not Path(name).exists()
+        if self._on_hub and (not _HUB_NAME.fullmatch(name) or name.endswith(_FILE_SUFFIXES)):
+            raise WhenaboutsError(f"encoder {name} is no file or folder here, nor a Hugging Face name (owner/model)")
+        self.folder = _cached_snapshot(name) if self._on_hub else Path(name)
+
+        self.config = self.document(self.file(CONFIG))
+        self.type = self.config.get("model_type")
+        if self.type not in types:
+            raise WhenaboutsError(f"encoder {name} is of type {self.type!r}; give one of type {', '.join(types)}")
+        if self._on_hub and not any((self.folder / choice).is_file() for choice in WEIGHTS):
+            # Both sides at once and the weights last, so that a model whose weights are cached is whole offline.
+            log.info("downloading %s, which is needed only once", name)
+            self.tokenizer_file()
+            if self.type in TWO_SIDED:
+                self.file(TOKENIZER_CONFIG)
+                self.file(*PREPROCESSORS)
+        self.weight_files = self._weight_files()
+
+    def file(self, *choices: str) -> Path:
+        """The first of `choices` that is at hand. The network is touched only where none is."""
+        for choice in choices:
+            if (self.folder / choice).is_file():
+                return self.folder / choice
+        if self._on_hub:
+            from whenabouts.encoders.download import download_first
+
+            # Files of one model come from one commit, however long after each other they are first needed.
+            path = download_first(self.name, choices, self.folder.name if self.folder.is_dir() else None)
+            if path is not None:
+                self.folder = path.parent
+                return path
+        cure = "give a model in the transformers layout"
+        if choices == WEIGHTS:
+            cure = "pickled weights are not read, so convert them with transformers' save_pretrained"
+        raise WhenaboutsError(f"encoder {self.name} has no {' or '.join(choices)}; {cure}")
+
+    def document(self, path: Path) -> dict[str, Any]:
+        with self.reading(path.name):
+            return dict(json.loads(path.read_bytes()))
+
+    def tokenizer_file(self) -> Path:
+        # SigLIP 2's tokenizer.json takes fifteen times as long to load as the same vocabulary in tokenizer.model.
+        pieces = ("tokenizer.model", "spiece.model") if self.type == "siglip" else ()
+        return self.file(*pieces, "tokenizer.json")
+
+    def _weight_files(self) -> list[Path]:
+        path = self.file(*WEIGHTS)
+        if path.suffix != ".json":
+            return [path]
+        with self.reading(path.name):
+            shards = sorted({Path(shard).name for shard in self.document(path)["weight_map"].values()})
+        return [self.file(shard) for shard in shards]
+
+    @contextmanager
+    def reading(self, part: str) -> Iterator[None]:
+        """Blame a failure in the block on the model's files. Their Rust readers raise bare `Exception`s."""
+        try:
+            yield
+        except WhenaboutsError:
+            raise
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0]
+            if isinstance(error, MemoryError) or "memory" in cause:
+                raise WhenaboutsError(f"encoder {self.name} ran out of memory; close other programs") from error
+            cure = f"delete {self.folder.parents[1]} to download it again" if self._on_hub else "copy it again"
+            raise WhenaboutsError(f"encoder {self.name} is damaged ({part}: {cause}); {cure}") from error
+
+
+def _cached_snapshot(name: str) -> Path:
+    """Where the hub's documented cache layout puts a model. Its own look-up imports an HTTP client, which is slow."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    model = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    reference = model / "refs" / "main"
+    commit = reference.read_text().strip() if reference.is_file() else ""
+    return model / "snapshots" / (commit or "none")

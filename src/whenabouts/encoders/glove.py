@@ -1,0 +1,100 @@
+"""Word vectors from a user's GloVe text file, of which only as much is read as the sentences need."""
+
+import codecs
+import re
+import threading
+from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whenabouts.console import log
+from whenabouts.encoders.interface import EncodedSentence, tidy
+from whenabouts.errors import WhenaboutsError
+
+_WORDS = re.compile(r"\w+?(?=n't\b)|n't\b|'s\b|\w+")  # split as GloVe's corpus was: "does n't", "man 's"
+_NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+_WORD2VEC_HEADER = re.compile(rb"\d+ \d+")
+_LONGEST_ROW = 1 << 20  # bytes
+
+
+class Glove:
+    """Words are lower-cased, and an unknown word is a row of zeros, as in 2D-TAN."""
+
+    calibration = None
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lock = threading.Lock()
+        self._places: dict[bytes, int] = {}  # word -> where its row starts, for the part of the file seen so far
+        self._seen_bytes = self._seen_rows = 0
+        with self._open() as file:
+            if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+                file.seek(0)
+            while True:
+                self._seen_bytes, line = file.tell(), file.readline(_LONGEST_ROW)
+                if not (line.isspace() or _WORD2VEC_HEADER.fullmatch(line.strip())):
+                    break
+                self._seen_rows += 1
+        fields = line.split()
+        self.width = len(list(takewhile(_NUMBER.fullmatch, reversed(fields[1:]))))
+        if self.width < 2 or b"\0" in line or line.rstrip().count(b" ") < self.width:
+            raise WhenaboutsError(
+                f"{path} is not a GloVe file: each row should be a word and its numbers, parted by spaces, in UTF-8 "
+                "(unpack a .zip first; for a pretrained model give its folder)"
+            )
+
+    def encode(self, sentences: Sequence[str]) -> list[EncodedSentence]:
+        split = {s: tuple(_WORDS.findall(tidy(s).lower().replace("’", "'"))) or ("",) for s in dict.fromkeys(sentences)}
+        vectors = self._vectors({word for words in split.values() for word in words})
+        encoded = {}
+        for sentence, words in split.items():
+            tokens = np.stack([vectors[word] for word in words])
+            total = tokens.sum(0)
+            encoded[sentence] = EncodedSentence(tokens.astype(np.float16), total / (np.linalg.norm(total) or 1), words)
+        if blank := [sentence for sentence in encoded if not encoded[sentence].sentence.any()]:
+            log.warning("%s has no word of %d sentence(s), such as %r", self._path, len(blank), blank[0][:40])
+        return [encoded[sentence] for sentence in sentences]
+
+    def _open(self) -> BinaryIO:
+        try:
+            return self._path.open("rb")
+        except OSError as error:
+            raise WhenaboutsError(f"cannot read {self._path}: {error.strerror}") from error
+
+    def _vectors(self, words: set[str]) -> dict[str, NDArray[np.float32]]:
+        with self._lock, self._open() as file:
+            self._scan(file, {word.encode() for word in words if word and word.encode() not in self._places})
+            return {word: self._vector(file, word) for word in words}
+
+    def _scan(self, file: BinaryIO, wanted: set[bytes]) -> None:
+        """Go on noting where rows start until `wanted` are found. Common words come first in these files."""
+        file.seek(self._seen_bytes)
+        while wanted and (line := file.readline(_LONGEST_ROW)):
+            row = line.rstrip()
+            spaces = row.count(b" ")
+            if row and spaces < self.width:
+                raise WhenaboutsError(
+                    f"{self._path}, row {self._seen_rows + 1}: expected a word and {self.width} numbers; "
+                    "the file may be cut off, so download it again"
+                )
+            # A row with more fields is a word with spaces in it, such as ". . ." or "at name@domain.com" in 840B.
+            if spaces == self.width:
+                word = row[: row.index(b" ")]
+                self._places.setdefault(word, self._seen_bytes)
+                wanted.discard(word)
+            self._seen_bytes += len(line)
+            self._seen_rows += 1
+
+    def _vector(self, file: BinaryIO, word: str) -> NDArray[np.float32]:
+        place = self._places.get(word.encode())
+        if place is None:
+            return np.zeros(self.width, np.float32)
+        file.seek(place)
+        numbers = file.readline().split()[1:]
+        if len(numbers) != self.width or not all(map(_NUMBER.fullmatch, numbers)):
+            raise WhenaboutsError(f"{self._path}: the row of {word!r} is not {self.width} numbers; download it again")
+        return np.array(numbers, np.float32)
