@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from whenabouts.errors import WhenaboutsError
 from whenabouts.features.source import Recipe
 from whenabouts.storage import StrPath, check_format_version
+from whenabouts.video.files import file_stamp
 
 FORMAT_VERSION = 1
 ROW_TYPE = np.dtype("<f2")
@@ -36,12 +37,6 @@ CREATE TABLE IF NOT EXISTS revision AS SELECT '' AS token;
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-
-
-def file_stamp(path: Path) -> str:
-    """Changes whenever the file may have. The change time catches a copy that kept the size and date."""
-    status = path.stat()
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 @dataclass(frozen=True, slots=True)

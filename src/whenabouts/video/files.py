@@ -23,6 +23,12 @@ class UnreadableVideo(WhenaboutsError):
         self.reason = reason
 
 
+def file_stamp(path: Path) -> str:
+    """Changes whenever the file may have. The change time catches a copy that kept the size and date."""
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
 def video_files(paths: Iterable[StrPath]) -> list[Path]:
     """The files named, and the videos anywhere under the folders named: each once, as real absolute paths."""
     found: dict[Path, None] = {}

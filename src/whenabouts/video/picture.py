@@ -1,11 +1,16 @@
-"""A stored frame as a player shows it: turned upright, with square pixels."""
+"""A stored frame as a player shows it: turned upright, with square pixels and ordinary colours."""
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 from numpy.typing import NDArray
+from PIL import Image
+
+from whenabouts.video.hdr import HLG, PQ, tone_map
 
 Pixels = NDArray[np.uint8]
+
+_SCALING = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 
 class Display:
@@ -21,10 +26,6 @@ class Display:
         across, down = (c, b) if self._transposed else (a, d)
         self._across, self._down = -1 if across < 0 else 1, -1 if down < 0 else 1
 
-    @property
-    def is_upright(self) -> bool:
-        return not self._transposed and self._across == self._down == 1
-
     def size(self, frame: av.VideoFrame, max_side: int | None = None) -> tuple[int, int]:
         """Width and height on screen, shrunk where needed so that neither exceeds `max_side`."""
         width, height = frame.width * self._pixel_aspect, frame.height
@@ -35,8 +36,9 @@ class Display:
     def pixels(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
         """RGB, `(height, width, 3)`. Scaling comes first, so a large frame is never converted at its full size."""
         stored = (height, width) if self._transposed else (width, height)
-        scaled = self._scaler.reformat(frame, *stored, "rgb24", interpolation="BILINEAR", threads=1)
-        pixels = scaled.to_ndarray()
+        pixels = self._scaler.reformat(frame, *stored, "rgb24", interpolation=_SCALING, threads=1).to_ndarray()
+        if frame.color_trc in (PQ, HLG):
+            pixels = np.asarray(Image.fromarray(pixels).filter(tone_map(frame.color_trc)))
         turned = pixels.transpose(1, 0, 2) if self._transposed else pixels
         return np.ascontiguousarray(turned[:: self._down, :: self._across], np.uint8)
 
