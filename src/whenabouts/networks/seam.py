@@ -1,20 +1,22 @@
 """What every network takes and gives. Losses, co-teaching, decoding and the audit see nothing else of a network."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
+import torch
 from torch import Tensor, nn
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Text:
     tokens: Tensor  # (queries, words, text width), zero past each sentence's end
     mask: Tensor  # (queries, words), true for real words
     sentence: Tensor  # (queries, text width), a unit vector; in the rows' space where that is shared
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Batch:
     """Each video once, and any number of queries about each."""
 
@@ -26,9 +28,16 @@ class Batch:
     text: Text
     coarser: tuple[Text, ...] = ()  # the hierarchy's levels before the last, coarsest first
 
+    @property
+    def row_mask(self) -> Tensor:
+        """`(videos, time)`, true for real rows."""
+        return torch.arange(self.rows.shape[1], device=self.rows.device) < self.row_counts[:, None]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Scores:
+    """All queries of a batch share one grid of candidates, stretched to each one's video."""
+
     logits: Tensor  # (queries, candidates)
     mask: Tensor  # (queries, candidates), true for candidates that lie in the video
     spans: Tensor  # (queries, candidates, 2), seconds
@@ -37,6 +46,18 @@ class Scores:
     relevance: Tensor | None = None  # (queries, time), a logit per row
     presence: Tensor | None = None  # (queries,), the logit that the query happens in this video at all
     coarser: tuple["Scores", ...] = ()  # the hierarchy's other levels, over the same candidates
+
+    def first(self, queries: int) -> "Scores":
+        return self._each(lambda values: values[:queries])
+
+    def in_float32(self) -> "Scores":
+        return self._each(lambda values: values.float() if values.is_floating_point() else values)
+
+    def _each(self, change: Callable[[Tensor], Tensor]) -> "Scores":
+        changed: dict[str, Any] = {
+            name: change(value) for name, value in vars(self).items() if isinstance(value, Tensor)
+        }
+        return replace(self, **changed, coarser=tuple(level._each(change) for level in self.coarser))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,177 @@
+"""The default network: a small 2D-map model that adds what it learns to the training-free score."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import dropout, gelu, normalize, pad
+
+from whenabouts.networks.evidence import CHANGE_REACHES, Match, match_of, scenery_of, smooth
+from whenabouts.networks.grid import Candidates, candidates_of
+from whenabouts.networks.seam import Backbone, Batch, Inputs, Scores, Text
+from whenabouts.networks.training_free import row_relevance, span_log_probabilities
+from whenabouts.settings.compact import CompactSettings
+
+PLACES = 8  # bumps over a video's length that tell a row where it is
+LENGTHS = 8  # bumps over the logarithm of a candidate's length
+MATCH_CUES = 6
+ROW_OUTPUTS = {"start": 1, "end": 1, "inside": 3, "relevance": 1, "offsets": 2, "from": LENGTHS, "to": LENGTHS}
+
+
+@dataclass(frozen=True)
+class EncodedVideo:
+    content: Tensor  # (videos, time, width), to be multiplied by the sentence
+    setting: Tensor  # (videos, time, width), what holds for any sentence: places and changes
+    gist: Tensor  # (videos, width), of the mean row
+
+
+@dataclass(frozen=True)
+class EncodedText:
+    source: Text
+    gate: Tensor  # (queries, width)
+    shift: Tensor  # (queries, width)
+    gist: Tensor  # (queries, width)
+
+
+def bumps(positions: Tensor, count: int) -> Tensor:
+    """Spread each position in 0..1 over its two nearest of `count` channels."""
+    centres = torch.arange(count, device=positions.device)
+    return (1 - (positions[..., None] * (count - 1) - centres).abs()).clamp(min=0)
+
+
+class TemporalBlock(nn.Module):
+    def __init__(self, width: int, dilation: int) -> None:
+        super().__init__()
+        self.dilation = dilation
+        self.norm = nn.LayerNorm(width)
+        self.mix = nn.Linear(3 * width, width)
+
+    def forward(self, rows: Tensor, mask: Tensor) -> Tensor:
+        # A dilated convolution as one product: on a CPU it beats conv1d at these sizes, and needs no transposing.
+        active = gelu(self.norm(rows)) * mask
+        padded, time = pad(active, (0, 0, self.dilation, self.dilation)), rows.shape[1]
+        return rows + self.mix(torch.cat([padded[:, :time], active, padded[:, -time:]], dim=-1))
+
+
+class Compact(Backbone[EncodedVideo, EncodedText]):
+    def __init__(self, settings: CompactSettings, inputs: Inputs) -> None:
+        super().__init__()
+        width = self.fused_width = settings.width
+        self.settings, self.inputs = settings, inputs
+        self.content = nn.Linear(inputs.row_width, width, bias=False)
+        self.gist = nn.Linear(inputs.row_width, width)
+        self.setting = nn.Linear(PLACES + 2 * len(CHANGE_REACHES) + 4, width)
+        self.sentence = nn.Linear(inputs.text_width, 3 * width)
+        self.place_gate = nn.Linear(PLACES, width, bias=False)
+        self.cues = nn.Linear(MATCH_CUES, width, bias=False) if inputs.shared_space else None
+        self.blocks = nn.ModuleList(TemporalBlock(width, 2**depth) for depth in range(settings.blocks))
+        self.norm = nn.LayerNorm(width)
+        self.head = nn.Linear(width, sum(ROW_OUTPUTS.values()))
+        self.presence = nn.Linear(width + 2, 1)
+        for layer in (self.head, self.presence):  # untrained, the network is exactly the training-free one
+            nn.init.zeros_(layer.weight)
+            nn.init.zeros_(layer.bias)
+
+    def encode_video(self, batch: Batch) -> EncodedVideo:
+        scenery, counts = scenery_of(batch), batch.row_counts[:, None]
+        videos, time, row_width = batch.rows.shape
+        kept = self._drop(batch.rows.new_ones(videos, 1, row_width))
+        spread = (scenery.centred.square().sum((1, 2)) / batch.row_counts + 1e-4).sqrt()[:, None, None]
+        content = self.content(scenery.centred * (kept * self.settings.gain * math.sqrt(row_width) / spread))
+        gist = self.gist(self._drop(normalize(batch.rows.sum(1))) * math.sqrt(row_width) * self.settings.gist_gain)
+        index = torch.arange(time, device=counts.device).expand(videos, -1)
+        places = bumps((index + 0.5) / counts, PLACES)
+        facts = [
+            index == 0,
+            index == counts - 1,
+            (counts / 50).log().expand(-1, time),
+            (spread[..., 0].log() + 1).expand(-1, time),
+        ]
+        changes = scenery.changes / 2
+        setting = self.setting(torch.cat([places, changes[:, :-1], changes[:, 1:], torch.stack(facts, -1)], dim=-1))
+        return EncodedVideo(content + self.place_gate(places), setting + self.settings.keep * content, gist)
+
+    def encode_text(self, text: Text) -> EncodedText:
+        scaled = self._drop(text.sentence) * math.sqrt(self.inputs.text_width) * self.settings.text_gain
+        return EncodedText(text, *self.sentence(scaled).chunk(3, dim=-1))
+
+    def fuse(self, video: EncodedVideo, text: EncodedText, batch: Batch) -> Tensor:
+        videos = batch.video_of_query
+        fused = torch.addcmul(
+            video.setting.index_select(0, videos), video.content.index_select(0, videos), text.gate[:, None]
+        )
+        fused = fused + self.settings.shift * text.shift[:, None]
+        if self.cues is not None:
+            fused = (
+                fused
+                + self.cues(_match_cues(match_of(batch, text.source), batch.row_mask[videos])) * self.settings.cue_gain
+            )
+        return fused
+
+    def score(self, fused: Tensor, video: EncodedVideo, text: EncodedText, batch: Batch) -> Scores:
+        videos, candidates = batch.video_of_query, candidates_of(batch)
+        mask = batch.row_mask[videos, :, None].to(fused.dtype)
+        rows = fused * dropout(
+            fused.new_ones(len(fused), 1, self.fused_width), self.settings.channel_dropout, self.training
+        )
+        for block in self.blocks:
+            rows = block(rows, mask)
+        rows = self.norm(rows) * mask
+        outputs = dict(
+            zip(ROW_OUTPUTS, (self.head(rows) * mask).float().split(list(ROW_OUTPUTS.values()), -1), strict=True)
+        )
+        logits, relevance = _span_logits(outputs, candidates), outputs["relevance"][..., 0]
+        if self.inputs.shared_space:
+            match = match_of(batch, text.source)
+            logits = logits + span_log_probabilities(batch, match) + 3
+            relevance = relevance + row_relevance(match)
+        focus = relevance.masked_fill(mask[..., 0] == 0, -torch.inf).softmax(1).detach()
+        gist = (video.gist[videos] * text.gist).mean(-1, keepdim=True)
+        presence = self.presence(torch.cat([(focus[..., None] * rows).sum(1), gist, gist], dim=-1))[:, 0].float()
+        offsets = _offsets(outputs["offsets"], candidates) * batch.seconds_per_row[videos, None, None]
+        similarity = None
+        if self.training and batch.coarser:
+            similarity = candidates.means(relevance.detach().sigmoid() * mask[..., 0])
+        return Scores(logits, candidates.mask, candidates.spans, offsets, similarity, relevance, presence)
+
+    def _drop(self, values: Tensor) -> Tensor:
+        return dropout(values, self.settings.dropout, self.training)
+
+
+def _match_cues(match: Match, mask: Tensor) -> Tensor:
+    similarity, peak = match.similarity, smooth(match.similarity).masked_fill(~mask, -1).amax(1, keepdim=True)
+    cues = [
+        match.standardised,
+        match.feedback,
+        match.strength,
+        smooth(match.standardised, 3),
+        5 * similarity - 1,
+        5 * (similarity - peak) + 1,
+    ]
+    return torch.stack(cues, dim=-1)
+
+
+def _span_logits(outputs: dict[str, Tensor], candidates: Candidates) -> Tensor:
+    """Each candidate's logit from its first row, its last row and its inside, with no vector per candidate."""
+    grid = candidates.grid
+    lengths, length_of = (grid.ends - grid.starts).unique(return_inverse=True)
+    by_length = bumps((lengths.log2() / (LENGTHS - 1)).clamp(max=1), LENGTHS).T
+    # (queries, time, lengths): how well a span of each length starts, or ends, at each row
+    opening = (outputs["start"] + outputs["from"] @ by_length).flatten(1)
+    closing = (outputs["end"] + outputs["to"] @ by_length).flatten(1)
+    mean, root, total = outputs["inside"].unbind(-1)
+    return (
+        opening.index_select(1, grid.starts * len(lengths) + length_of)
+        + closing.gather(1, (candidates.ends - 1) * len(lengths) + length_of)
+        + candidates.means(mean)
+        + grid.sums(root) * candidates.lengths.rsqrt()
+        + grid.sums(total) / 8
+    ).float()
+
+
+def _offsets(per_row: Tensor, candidates: Candidates) -> Tensor:
+    """How far, in rows, to move each candidate's ends: up to half its scale's step."""
+    grid, moves = candidates.grid, per_row.tanh() / 2
+    starts, ends = moves[..., 0].index_select(1, grid.starts), moves[..., 1].gather(1, candidates.ends - 1)
+    return torch.stack([starts, ends], dim=-1) * grid.steps[:, None]

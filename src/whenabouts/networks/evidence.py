@@ -1,0 +1,83 @@
+"""What a video and a sentence say before any training: where the picture changes, and which rows match."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+from torch.nn.functional import avg_pool1d, pad
+
+from whenabouts.networks.seam import Batch, Text
+
+CHANGE_REACHES = (1, 2, 4)  # rows compared on either side of a boundary
+
+
+@dataclass(frozen=True, eq=False)
+class Scenery:
+    centred: Tensor  # (videos, time, width), rows less their video's mean
+    likeness: Tensor  # (videos, time, time), cosines between centred rows; a window's length is bounded
+    changes: Tensor  # (videos, time + 1, reaches), standardised, zero at the video's two ends
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    similarity: Tensor  # (queries, time), cosine of row and sentence
+    standardised: Tensor  # (queries, time), over the video
+    feedback: Tensor  # (queries, time), standardised likeness to the best-matching rows
+    strength: Tensor  # (queries, time), the two together
+
+
+def standardise(values: Tensor, mask: Tensor) -> Tensor:
+    """Zero mean and unit spread along time, over the rows in `mask`; zero elsewhere."""
+    count = mask.sum(1, keepdim=True).clamp(min=1)
+    centred = (values - (values * mask).sum(1, keepdim=True) / count) * mask
+    return centred * (centred.square().sum(1, keepdim=True) / count + 1e-8).rsqrt()
+
+
+def smooth(values: Tensor, reach: int = 1) -> Tensor:
+    return avg_pool1d(values[:, None], 2 * reach + 1, 1, reach)[:, 0]
+
+
+@lru_cache(maxsize=1)  # every network of an ensemble asks about the same batch in turn
+def scenery_of(batch: Batch) -> Scenery:
+    with torch.autocast(batch.rows.device.type, enabled=False):
+        mask = batch.row_mask
+        mean = batch.rows.sum(1, keepdim=True) / batch.row_counts[:, None, None]
+        centred = torch.addcmul(batch.rows, mean, mask[..., None], value=-1)
+        products = centred @ centred.mT
+        inverse_norms = (products.diagonal(dim1=1, dim2=2) + 1e-6).rsqrt()
+        likeness = products * inverse_norms[:, None] * inverse_norms[..., None]
+        inner = pad(mask[:, 1:], (1, 1))
+        changes = [standardise(change, inner) for change in _changes(likeness)]
+        return Scenery(centred, likeness, torch.stack(changes, dim=-1))
+
+
+def _changes(likeness: Tensor) -> list[Tensor]:
+    """At each boundary, one minus the cosine between the mean rows before and after it, for each reach."""
+    time = likeness.shape[1]
+    area = pad(likeness.cumsum(1).cumsum(2), (1, 0, 1, 0))  # any block's sum is then four look-ups
+    here = torch.arange(time + 1, device=likeness.device)
+
+    def block(top: Tensor, bottom: Tensor, left: Tensor, right: Tensor) -> Tensor:
+        return area[:, bottom, right] - area[:, top, right] - area[:, bottom, left] + area[:, top, left]
+
+    changes = []
+    for reach in CHANGE_REACHES:
+        before, after = (here - reach).clamp(min=0), (here + reach).clamp(max=time)
+        norms = block(before, here, before, here) * block(here, after, here, after)
+        changes.append(1 - block(before, here, here, after) * norms.clamp(min=1e-3).rsqrt())
+    return changes
+
+
+@lru_cache(maxsize=3)  # one for each level of the hierarchy
+def match_of(batch: Batch, text: Text) -> Match:
+    with torch.autocast(batch.rows.device.type, enabled=False):
+        videos = batch.video_of_query
+        mask = batch.row_mask[videos]
+        similarity = (batch.rows @ text.sentence.T)[videos, :, torch.arange(len(videos), device=videos.device)]
+        standardised = standardise(similarity, mask)
+        # Rows that look like the best-matching ones belong to the moment too, whatever their own similarity.
+        best = (3 * smooth(standardised)).masked_fill(~mask, -torch.inf).softmax(1)
+        feedback = standardise((scenery_of(batch).likeness[videos] @ best[..., None])[..., 0], mask)
+        strength = standardise(standardise(standardised + feedback / 2, mask).clamp(-1, 2), mask)
+        return Match(similarity, standardised, feedback, strength)

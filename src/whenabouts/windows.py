@@ -1,0 +1,135 @@
+"""Cutting videos into the bounded windows that a network sees, so that cost is linear in a video's length."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import avg_pool1d, normalize
+from torch.nn.utils.rnn import pad_sequence
+
+from whenabouts.encoders import EncodedSentence
+from whenabouts.features.source import FeatureSource
+from whenabouts.labels.label import Label
+from whenabouts.networks.seam import Batch, Text
+from whenabouts.spans import Span
+
+STEPS_IN_A_SHORT_MOMENT = 6
+FEWEST_STEPS, USUAL_STEPS, MOST_STEPS = 32, 192, 256
+STRETCH = 1.25  # a video this much longer than a window is still seen whole
+
+
+@dataclass(frozen=True)
+class Window:
+    video: str
+    first: int
+    last: int
+    """The source's rows `first` up to `last`."""
+    pooled: int
+    """How many of them are averaged into one step."""
+    seconds_per_row: float
+    end: float
+    """In seconds from the video's zero, as `start` is."""
+
+    @property
+    def start(self) -> float:
+        return self.first * self.seconds_per_row
+
+    @property
+    def steps(self) -> int:
+        return math.ceil((self.last - self.first) / self.pooled)
+
+    def read(self, features: FeatureSource) -> Tensor:
+        rows = normalize(torch.from_numpy(np.array(features.rows(self.video, self.first, self.last), np.float32)))
+        return rows if self.pooled == 1 else normalize(avg_pool1d(rows.T, self.pooled, ceil_mode=True).T)
+
+
+@dataclass(frozen=True)
+class Windowing:
+    step_seconds: float = 1.0
+    """Rows that come more often than this are averaged."""
+    steps: int | None = 128
+    """A window's length. None keeps every video whole."""
+
+    @staticmethod
+    def suited_to(labels: Sequence[Label], features: FeatureSource) -> "Windowing":
+        """Steps fine enough for the short moments, in windows that hold the long ones with room around them."""
+        lengths = [span.length for label in labels for span in label.spans]
+        durations = {label.video: label.duration or 0.0 for label in labels}
+        row = float(np.median([_seconds_per_row(features, video, duration) for video, duration in durations.items()]))
+        longest_video = float(np.quantile(list(durations.values()), 0.99))
+        needed = min(2.5 * float(np.quantile(lengths, 0.98)), longest_video)
+        fine = float(np.quantile(lengths, 0.25)) / STEPS_IN_A_SHORT_MOMENT
+        step = row * max(1, math.floor(fine / row), math.ceil(needed / MOST_STEPS / row))
+        steps = max(FEWEST_STEPS, needed / step, min(longest_video / step, USUAL_STEPS))
+        return Windowing(step, math.ceil(steps))
+
+    def rows_pooled(self, seconds_per_row: float) -> int:
+        return max(1, round(self.step_seconds / seconds_per_row))
+
+    def cut(self, features: FeatureSource, video: str, duration: float, within: Span | None = None) -> list[Window]:
+        """Windows that overlap by half or more and cover the video, or the part of it `within`."""
+        row = _seconds_per_row(features, video, duration)
+        count = max(1, min(features.row_count(video), math.ceil(duration / row - 1e-6)))
+        first, last = 0, count
+        if within is not None:
+            first = min(max(0, math.floor(within.start / row + 1e-6)), count - 1)
+            last = max(first + 1, min(count, math.ceil(within.end / row - 1e-6)))
+        pooled, length, starts = self.rows_pooled(row), last - first, [first]
+        if self.steps is not None and length > STRETCH * self.steps * pooled:
+            length = self.steps * pooled
+            hops = math.ceil((last - first - length) / (length / 2))
+            starts = np.linspace(first, last - length, hops + 1).round().astype(int).tolist()
+        return [
+            Window(
+                video,
+                start,
+                start + length,
+                pooled,
+                row,
+                duration if start + length == count else (start + length) * row,
+            )
+            for start in starts
+        ]
+
+
+def _seconds_per_row(features: FeatureSource, video: str, duration: float) -> float:
+    return features.recipe.seconds_per_row or duration / features.row_count(video)
+
+
+def make_batch(
+    windows: Sequence[Window],
+    rows: Sequence[Tensor],
+    window_of_query: Sequence[int],
+    levels: Sequence[Sequence[EncodedSentence]],
+    device: torch.device,
+) -> Batch:
+    """`levels` holds, for each query, its sentence at each level of the hierarchy, or just the sentence."""
+    *coarser, text = (_stack_sentences(level, device) for level in zip(*levels, strict=True))
+    return Batch(
+        pad_sequence(list(rows), batch_first=True).to(device, torch.float32),
+        torch.tensor([len(each) for each in rows], device=device),
+        torch.tensor(
+            [window.seconds_per_row * window.pooled for window in windows], device=device, dtype=torch.float32
+        ),
+        torch.tensor([window.end - window.start for window in windows], device=device, dtype=torch.float32),
+        torch.tensor(window_of_query, device=device),
+        text,
+        tuple(coarser),
+    )
+
+
+def _stack_sentences(sentences: Sequence[EncodedSentence], device: torch.device) -> Text:
+    counts = np.array([len(sentence.tokens) for sentence in sentences])
+    mask = np.arange(counts.max()) < counts[:, None]
+    tokens = np.zeros((*mask.shape, sentences[0].tokens.shape[1]), sentences[0].tokens.dtype)
+    tokens[mask] = np.concatenate([sentence.tokens for sentence in sentences])
+    vectors = np.stack([sentence.sentence for sentence in sentences])
+    return Text(
+        *(
+            torch.from_numpy(array).to(device, kind)
+            for array, kind in ((tokens, torch.float32), (mask, torch.bool), (vectors, torch.float32))
+        )
+    )
