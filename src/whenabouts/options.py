@@ -9,6 +9,8 @@ from whenabouts.errors import WhenaboutsError
 from whenabouts.storage import StrPath
 
 TimeUnit = Literal["seconds", "milliseconds", "frames", "mm:ss"]
+LabelFormat = Literal["jsonl", "csv", "vtt", "activitynet", "label-studio"]
+NoiseKind = Literal["moved", "random", "lag", "swapped", "removed"]
 FRAME_RATES = 0.01, 10_000
 
 
@@ -23,7 +25,7 @@ class Reading:
     fps: float | None = None
     """Frames a second, for times in frames."""
     durations: StrPath | None = None
-    """A table of each video's duration in seconds."""
+    """Where to find durations that the labels lack: a table of them, a folder of videos, or features."""
     tiers: Sequence[str] = ()
     """The ELAN tiers to read; all of them by default."""
 

@@ -1,6 +1,5 @@
 """Labels joined with the features of their videos, from a folder of videos or from feature files."""
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,16 +8,14 @@ from whenabouts.console import log
 from whenabouts.errors import WhenaboutsError, did_you_mean
 from whenabouts.features.source import FeatureSource
 from whenabouts.labels.label import Label
-from whenabouts.labels.names import match_names
+from whenabouts.labels.names import NEAR_MATCHES, match_names, videos_in
 from whenabouts.labels.problems import counted
-from whenabouts.labels.reading import Labels, origin_of, read, read_checked
+from whenabouts.labels.reading import Labels, origin_of, read, usable_labels
 from whenabouts.options import Source, SourceOptions
-from whenabouts.video import VIDEO_SUFFIXES
 
 __all__ = ["Labelled", "Source", "SourceOptions", "load", "load_together"]
 
 _MISSING_IN_ONE_LINE = 5
-_MISSING_WITH_NEAR_MATCHES = 20  # finding one takes a pass over every name
 # Extractors drop or pad a clip or two at the end; more than that means other videos or another rate.
 _SLACK_ROWS, _SLACK_SHARE = 3, 0.1
 
@@ -48,12 +45,14 @@ def load_together(label_sets: Sequence[Labels], source: Source) -> list[Labelled
         features = opened = open_features(source.feature_paths, source.encoder)
         found, files = opened.look_up(wanted), {}
         _mind_missing(wanted, found, opened.videos, str(opened), source.skip_missing)
-        durations = {video: opened.row_count(video) * (opened.recipe.seconds_per_row or 0) for video in found}
+        durations = {video: opened.duration(video) for video in found}
     else:
         from whenabouts.features.indexing import encode_videos
 
         folder = Path(source.videos)
-        available = _video_files(folder)
+        available = videos_in(folder)
+        if not available:
+            raise WhenaboutsError(f"{folder}: {'it holds no videos' if folder.exists() else 'no such folder'}")
         found = match_names(wanted, available, str(folder))
         _mind_missing(wanted, found, available, str(folder), source.skip_missing)
         files = {video: available[name] for video, name in found.items()}
@@ -66,15 +65,6 @@ def load_together(label_sets: Sequence[Labels], source: Source) -> list[Labelled
     ]
 
 
-def _video_files(folder: Path) -> dict[str, Path]:
-    if not folder.is_dir():
-        if folder.is_file():
-            return {folder.name: folder}
-        raise WhenaboutsError(f"cannot read {folder}: no such folder of videos")
-    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names if name[0] != ".")
-    return {file.relative_to(folder).as_posix(): file for file in files if file.suffix.lower() in VIDEO_SUFFIXES}
-
-
 def _mind_missing(
     wanted: Sequence[str], found: Collection[str], available: Collection[str], where: str, skip: bool
 ) -> None:
@@ -82,7 +72,7 @@ def _mind_missing(
     if not missing:
         return
     named = [
-        repr(video) + (did_you_mean(video, available) if index < _MISSING_WITH_NEAR_MATCHES else "")
+        repr(video) + (did_you_mean(video, available) if index < NEAR_MATCHES else "")
         for index, video in enumerate(missing)
     ]
     if len(missing) > _MISSING_IN_ONE_LINE:
@@ -98,19 +88,24 @@ def _mind_missing(
 
 
 def _fitted(
-    labels: list[Label], origin: str, found: Mapping[str, str], durations: Mapping[str, float], features: FeatureSource
+    labels: list[Label],
+    origin: str,
+    found: Mapping[str, str],
+    durations: Mapping[str, float | None],
+    features: FeatureSource,
 ) -> list[Label]:
-    """The labels whose videos were found, with durations. A measured duration of 0 means that none is known."""
+    """The labels whose videos were found, with durations."""
     present = [label for label in labels if label.video in found]
     if len(present) < len(labels):
         log.warning("%s: using %s of %s", origin, f"{len(present):,}", counted(len(labels), "label"))
     stated = {label.video: label.duration for label in present if label.duration is not None}
     slack = _SLACK_ROWS * (features.recipe.seconds_per_row or 0)
     for video, duration in stated.items():
-        if durations[video] and abs(durations[video] - duration) > slack + _SLACK_SHARE * duration:
+        measured = durations[video]
+        if measured and abs(measured - duration) > slack + _SLACK_SHARE * duration:
             raise WhenaboutsError(
                 f"{origin} gives {video!r} a duration of {duration:g} s, but its {features.row_count(video):,} rows "
-                f"cover {durations[video]:g} s; check that it is the same video, and the features' seconds_per_row"
+                f"cover {measured:g} s; check that it is the same video, and the features' seconds_per_row"
             )
     first_names = {key: video for video, key in reversed(list(found.items()))}
     respelled = {key for video, key in found.items() if first_names[key] != video}
@@ -121,10 +116,10 @@ def _fitted(
         if not label.duration:
             raise WhenaboutsError(
                 f"{origin} gives no duration for {label.video!r} and the features have no seconds_per_row; "
-                "add a duration column or --durations TABLE"
+                "add a duration column or --durations PATH"
             )
         if label.group is None and found[label.video] in respelled:
             # Two spellings of one video must not fall on both sides of a split.
             label = replace(label, group=first_names[found[label.video]])
         fitted.append(label)
-    return read_checked(fitted, origin)
+    return usable_labels(fitted, origin)

@@ -16,8 +16,8 @@ __all__ = ["ReadingOptions", "SourceOptions", "with_reading_options", "with_sour
 Command = Callable[..., None]
 
 
-def _option(name: str, kind: Any, flag: str, metavar: str | None, text: str) -> inspect.Parameter:
-    annotation = Annotated[kind, typer.Option(flag, metavar=metavar, help=text)]
+def _option(name: str, kind: Any, flags: str, metavar: str | None, text: str) -> inspect.Parameter:
+    annotation = Annotated[kind, typer.Option(*flags.split(), metavar=metavar, help=text)]
     default = False if kind is bool else None
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
@@ -26,21 +26,24 @@ _READING = [
     _option("columns", list[str] | None, "--column", "ROLE=HEADER", "Name a table's column, as in query=Notes."),
     _option("time_unit", TimeUnit | None, "--time-unit", None, "The unit of the labels' starts and ends."),
     _option("fps", float | None, "--fps", "RATE", "Frames a second, for labels timed in frames."),
-    _option("durations", Path | None, "--durations", "TABLE", "A table of videos and their durations in seconds."),
     _option("tiers", list[str] | None, "--tier", "NAME", "Read only this ELAN tier. Repeat for several."),
 ]
+_DURATIONS = "Where to find the videos' durations: a table of them, the videos or their features."
 _SOURCE = [
     _option("videos", Path | None, "--videos", "DIR", "The folder of videos, encoded and cached on the way."),
     _option("features", list[Path] | None, "--features", "PATH", "Extracted features. Repeat to join several."),
     _option("library", Path | None, "--library", "DIR", "Where encoded videos are kept."),
     _option("encoder", str | None, "--encoder", "NAME", "The model that encodes the videos or made the features."),
     _option("skip_missing", bool, "--skip-missing", None, "Leave out labels whose video is missing."),
+    _option("durations", Path | None, "--durations", "PATH", _DURATIONS),
 ]
 
 
 def with_reading_options(command: Command) -> Command:
     """Fill a command's `**reading: Unpack[ReadingOptions]` from the command line."""
-    return _with_options(command, _READING)
+    # These commands want nothing of videos or features but their names and durations, so one option serves for all.
+    durations = _option("durations", Path | None, "--durations --videos --features", "PATH", _DURATIONS)
+    return _with_options(command, [durations, *_READING])
 
 
 def with_source_options(command: Command) -> Command:

@@ -47,6 +47,11 @@ class FeatureFiles:
             self._row_counts[video] = self._measure(video)
         return self._row_counts[video]
 
+    def duration(self, video: str) -> float | None:
+        """The time that a video's rows cover, where the files say how long a row is."""
+        rows, step = self.row_count(video), self.recipe.seconds_per_row
+        return rows * step if step else None
+
     def rows(self, video: str, first: int = 0, last: int | None = None) -> Floats:
         first, last, _ = slice(first, last).indices(self.row_count(video))
         parts = [layout.rows(key, first, last) for layout, key in zip(self._layouts, self._keys[video], strict=True)]

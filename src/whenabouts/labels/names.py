@@ -1,13 +1,33 @@
 """Matching the names that labels give their videos with the files or feature keys that exist."""
 
+import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
 from whenabouts.errors import WhenaboutsError
 from whenabouts.video import VIDEO_SUFFIXES
 
 Parts = tuple[str, ...]
+NEAR_MATCHES = 20
+"""How many missing names get a suggestion: finding one takes a pass over every name."""
+
+
+def videos_in(path: Path) -> dict[str, Path]:
+    """The video files under a folder, by relative path; or the one that `path` is."""
+    files = [path] if path.is_file() else []
+    entered = set()
+    for parent, folders, names in os.walk(path, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in entered:
+            folders.clear()
+        else:
+            entered.add(real)
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            files += [Path(parent, name) for name in names if not name.startswith(".")]
+    top = path.parent if path.is_file() else path
+    return {file.relative_to(top).as_posix(): file for file in files if file.suffix.lower() in VIDEO_SUFFIXES}
 
 
 def match_names(wanted: Iterable[str], available: Iterable[str], where: str) -> dict[str, str]:

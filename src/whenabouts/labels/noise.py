@@ -5,18 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from statistics import fmean
-from typing import Literal, Unpack, get_args
+from typing import Unpack, get_args
 
 from whenabouts.errors import WhenaboutsError, did_you_mean
 from whenabouts.labels.formats import jsonl
 from whenabouts.labels.label import Label
 from whenabouts.labels.reading import read
 from whenabouts.labels.writing import write
-from whenabouts.options import Reading, ReadingOptions
+from whenabouts.options import NoiseKind, Reading, ReadingOptions
 from whenabouts.spans import Span, label_iou
 from whenabouts.storage import StrPath, refuse_to_replace_input
-
-Kind = Literal["moved", "random", "lag", "swapped", "removed"]
 
 _SHORTEST = 0.1  # of its old length: clipping never leaves a span that the checks would throw out
 _DECIMALS = 2
@@ -38,7 +36,7 @@ def corrupt(
     labels: StrPath,
     out: StrPath,
     *,
-    kind: Kind = "moved",
+    kind: NoiseKind = "moved",
     ratio: float | None = None,
     level: float | None = None,
     seed: int = 0,
@@ -111,7 +109,7 @@ def corrupt_labels(
 
 
 def _check_request(labels: Sequence[Label], kind: str, ratio: float, level: float | None) -> None:
-    kinds = get_args(Kind)
+    kinds = get_args(NoiseKind)
     if kind not in kinds:
         raise WhenaboutsError(f"no noise is called {kind!r}{did_you_mean(kind, kinds)}; use one of {', '.join(kinds)}")
     if not 0 <= ratio <= 1:
@@ -122,7 +120,7 @@ def _check_request(labels: Sequence[Label], kind: str, ratio: float, level: floa
         raise WhenaboutsError("swapping needs at least two different sentences")
     for label in labels:
         if kind in _MOVES and label.spans and label.duration is None:
-            raise WhenaboutsError(f"moving spans needs durations, and {label.video!r} has none; add --durations TABLE")
+            raise WhenaboutsError(f"moving spans needs durations, and {label.video!r} has none; add --durations PATH")
 
 
 def _moved(span: Span, duration: float, random: Random) -> Span:

@@ -14,6 +14,7 @@ _SHOWN_CHARACTERS = 60
 
 class Outcome(StrEnum):
     CLIPPED = "clipped"
+    DOUBTFUL = "doubtful"
     LEFT_OUT = "left out"
     ERROR = "error"
 
@@ -50,16 +51,17 @@ def counted(count: int, noun: str) -> str:
 
 def report(origin: str, problems: Sequence[Problem]) -> None:
     """Refuse a file with errors; otherwise say what was left out and clipped."""
-    errors, left_out, clipped = (
-        [problem for problem in problems if problem.outcome is outcome]
-        for outcome in (Outcome.ERROR, Outcome.LEFT_OUT, Outcome.CLIPPED)
+    clipped, doubtful, left_out, errors = (
+        [problem for problem in problems if problem.outcome is outcome] for outcome in Outcome
     )
     if errors:
         more = f" (and {len(errors) - 1:,} more; `whenabouts labels check` lists them)" if len(errors) > 1 else ""
         raise WhenaboutsError(f"{origin}, {errors[0].place}: {errors[0].cause}{more}")
-    for problem in left_out[:_NAMED_IN_MESSAGES]:
-        log.warning("%s, %s: left out: %s", origin, problem.place, problem.cause)
-    if len(left_out) > _NAMED_IN_MESSAGES:
-        log.warning("%s: %s left out in all; `whenabouts labels check` lists them", origin, f"{len(left_out):,}")
+    for listed in doubtful, left_out:
+        for problem in listed[:_NAMED_IN_MESSAGES]:
+            log.warning("%s, %s: %s: %s", origin, *problem)
+        if len(listed) > _NAMED_IN_MESSAGES:
+            total = f"{len(listed):,} {listed[0].outcome}"
+            log.warning("%s: %s in all; `whenabouts labels check` lists them", origin, total)
     if clipped:
         log.info("%s: clipped %s to the video", origin, counted(len(clipped), "span"))

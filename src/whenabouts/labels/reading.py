@@ -2,14 +2,16 @@
 
 import gc
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from whenabouts.errors import WhenaboutsError
-from whenabouts.labels.formats import jsonl
+from whenabouts.labels import recognition
+from whenabouts.labels.durations import with_durations
+from whenabouts.labels.formats import charades
 from whenabouts.labels.label import Label
-from whenabouts.labels.problems import report
+from whenabouts.labels.problems import Row, report
 from whenabouts.labels.vetting import vet
 from whenabouts.options import Reading
 from whenabouts.storage import StrPath
@@ -32,11 +34,21 @@ def collection_paused() -> Iterator[None]:
 @collection_paused()
 def read(labels: Labels, reading: Reading | None = None) -> list[Label]:
     """The usable labels of a file in any known format, or of a list. Says what it clipped and left out."""
-    is_path = isinstance(labels, str | os.PathLike)
-    return read_checked(jsonl.parse(Path(labels), reading or Reading()) if is_path else labels, origin_of(labels))
+    return usable_labels(parse(labels, reading or Reading())[1], origin_of(labels))
 
 
-def read_checked(rows, origin: str) -> list[Label]:
+def parse(labels: Labels, reading: Reading) -> tuple[str, Iterable[Row]]:
+    """The name of the format, and the rows with any durations that can be found, not yet checked."""
+    name, rows = recognition.parse(Path(labels), reading) if isinstance(labels, str | os.PathLike) else ("list", labels)
+    if reading.durations is not None:
+        rows = with_durations(rows, [Path(reading.durations)], reading)
+    elif name == recognition.CHARADES:
+        tables = sorted(Path(origin_of(labels)).parent.glob(charades.DURATION_TABLES))
+        rows = with_durations(rows, tables, reading) if tables else rows
+    return name, rows
+
+
+def usable_labels(rows: Iterable[Row], origin: str) -> list[Label]:
     usable, problems = vet(rows)
     report(origin, problems)
     if not usable:

@@ -33,7 +33,7 @@ def vet(rows: Iterable[Row]) -> tuple[list[Label], list[Problem]]:
             continue
         if label.duration is not None and label.spans:
             timed += 1
-            if label.spans[-1].end > _IMPLAUSIBLE_OVERSHOOT * label.duration + _DURATION_SLACK_SECONDS:
+            if _is_far_out(label.spans[-1].end, label.duration):
                 implausible.append(label)
         spans = _usable_spans(label, problems)
         if spans == label.spans:
@@ -83,12 +83,18 @@ def _usable_spans(label: Label, problems: list[Problem]) -> tuple[Span, ...]:
             kept.append(span)
             continue
         fault = _fault(span, label.duration)
-        if fault is None:
+        if fault:
+            outcome, cause = Outcome.LEFT_OUT, fault
+        else:
             kept.append(Span(max(start, 0.0), min(end, last)))
-        cause = fault or ("starts before the video" if start < 0 else f"ends after the video, at {last:g} s")
-        outcome = Outcome.LEFT_OUT if fault else Outcome.CLIPPED
+            outcome = Outcome.DOUBTFUL if _is_far_out(end, last) else Outcome.CLIPPED
+            cause = "was clipped to start at 0" if end <= last else f"was clipped to the video's {last:g} s"
         problems.append(Problem(place_of(label), outcome, f"the span {start:g} to {end:g} {cause}"))
     return tuple(kept)
+
+
+def _is_far_out(end: float, duration: float) -> bool:
+    return _IMPLAUSIBLE_OVERSHOOT * duration + _DURATION_SLACK_SECONDS < end < math.inf
 
 
 def _fault(span: Span, duration: float | None) -> str | None:

@@ -1,12 +1,87 @@
-"""Labels to a file."""
+"""Labels to a file, in the format that its suffix picks."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Unpack, get_args
+from urllib.parse import quote
 
-from whenabouts.labels.formats import jsonl
+from whenabouts.console import log
+from whenabouts.errors import WhenaboutsError
+from whenabouts.labels.formats import activitynet, jsonl, label_studio, subtitles, table
+from whenabouts.labels.formats.common import by_video
 from whenabouts.labels.label import Label
-from whenabouts.storage import StrPath
+from whenabouts.labels.names import could_be_one_video
+from whenabouts.labels.problems import counted
+from whenabouts.labels.reading import read
+from whenabouts.options import LabelFormat, Reading, ReadingOptions
+from whenabouts.storage import StrPath, refuse_to_replace_input
+
+_BY_SUFFIX: dict[str, LabelFormat] = {".jsonl": "jsonl", ".csv": "csv", ".tsv": "csv", ".vtt": "vtt"}
 
 
-def write(labels: Sequence[Label], path: StrPath) -> None:
-    jsonl.write(labels, Path(path))
+def convert(labels: StrPath, out: StrPath, *, to: LabelFormat | None = None, **reading: Unpack[ReadingOptions]) -> int:
+    """Write the usable labels of one file to another, and return how many were written."""
+    refuse_to_replace_input(Path(out), labels, reading.get("durations"))
+    return write(read(labels, Reading(**reading)), out, to)
+
+
+def write(labels: Sequence[Label], path: StrPath, to: LabelFormat | None = None) -> int:
+    """Write labels, and return how many the format could hold.
+
+    `.json` is Label Studio's form for labels that came from there, and ActivityNet's otherwise; `to` overrides it.
+    """
+    path = Path(path)
+    to = to or _format_of(path, labels)
+    if to not in get_args(LabelFormat):
+        raise WhenaboutsError(f"--to is {to!r}; use one of {', '.join(get_args(LabelFormat))}")
+    held = labels if to in ("jsonl", "csv") else [label for label in labels if label.spans]
+    if labels and not held:
+        raise WhenaboutsError(f"no label has spans, and {to} holds only those that do; write .jsonl or .csv")
+    _WRITERS[to](held, path)
+    if len(held) < len(labels):
+        log.warning("%s: left out %s without spans", path, counted(len(labels) - len(held), "label"))
+    return len(held)
+
+
+def _format_of(path: Path, labels: Sequence[Label]) -> LabelFormat:
+    suffix = path.suffix.lower()
+    if suffix == ".json":
+        return "label-studio" if any(label_studio.FIELD in label.extra for label in labels) else "activitynet"
+    if suffix not in _BY_SUFFIX:
+        raise WhenaboutsError(f"cannot tell a format from {path}; end it in {', '.join(_BY_SUFFIX)} or .json")
+    return _BY_SUFFIX[suffix]
+
+
+def _write_subtitles(labels: Sequence[Label], path: Path) -> None:
+    """One file for one video, or else a folder of them, since only its name says which video a file is about."""
+    videos = by_video(labels)
+    if path.suffix.lower() != ".vtt":
+        for video, own in videos.items():
+            subtitles.write(own, path / f"{_relative_path(video)}.vtt")
+    elif len(videos) > 1:
+        raise WhenaboutsError(
+            f"a WebVTT file holds one video, and these labels have {len(videos):,}; "
+            "for a file each, give a folder and --to vtt"
+        )
+    else:
+        subtitles.write(labels, path)
+        for video in videos:
+            if not could_be_one_video(video, path.stem):
+                log.warning("%s will be read as labels of %r; name it after %r", path, path.stem, video)
+
+
+def _relative_path(video: str) -> str:
+    """The video's name as a path that stays inside the folder: the name itself, wherever that is safe."""
+    parts = video.split("/")
+    if all(part and part[0] != "." and part.isprintable() and not set(part) & set('\\:*?"<>|%') for part in parts):
+        return video
+    return quote(video, safe="").replace(".", "%2E")
+
+
+_WRITERS = {
+    "jsonl": jsonl.write,
+    "csv": table.write,
+    "vtt": _write_subtitles,
+    "activitynet": activitynet.write,
+    "label-studio": label_studio.write,
+}

@@ -33,19 +33,19 @@ def blind_shares(train: Sequence[Label]) -> list[ScoredSpan]:
     spans = np.array([np.divide(span, _duration(label)) for label in labelled for span in label.spans], np.float32)
     firsts = np.cumsum([0] + [len(label.spans) for label in labelled[:-1]])
     candidates = (np.transpose(np.triu_indices(_GRID_STEPS + 1, 1)) / _GRID_STEPS).astype(np.float32)
-    fits = np.array([np.maximum.reduceat(iou(spans, span[None]), firsts) >= _FITTING_IOU for span in candidates])
+    # (candidates, labels)
+    overlaps = np.array([np.maximum.reduceat(iou(spans, span[None]), firsts) for span in candidates])
     guesses = []
-    for _ in range(MAP_MOMENTS):
+    while overlaps.size and len(guesses) < MAP_MOMENTS:
+        fits = overlaps >= _FITTING_IOU
         counts = np.count_nonzero(fits, axis=1)
-        best = counts.argmax()
-        if guesses and not counts[best]:
-            break
+        best = (counts + overlaps.mean(axis=1)).argmax()  # the mean IoU settles ties
         guesses.append(ScoredSpan(*candidates[best].tolist(), float(counts[best] / len(labelled))))
-        fits = fits[:, ~fits[best]]
+        overlaps = overlaps[:, ~fits[best]]
     return guesses
 
 
 def _duration(label: Label) -> float:
     if label.duration is None:
-        raise WhenaboutsError(f"the blind baseline needs the duration of {label.video!r}; add --durations TABLE")
+        raise WhenaboutsError(f"the blind baseline needs the duration of {label.video!r}; add --durations PATH")
     return label.duration

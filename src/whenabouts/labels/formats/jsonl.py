@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from whenabouts.labels import values
+from whenabouts.labels.formats.common import in_seconds
 from whenabouts.labels.label import Label
 from whenabouts.labels.problems import Row, RowError, attempt
 from whenabouts.labels.textfiles import numbered_lines, parse_json_object, write_json_lines
@@ -12,18 +13,26 @@ from whenabouts.options import Reading
 
 
 def parse(path: Path, reading: Reading) -> Iterator[Row]:
-    for index, (place, line) in enumerate(numbered_lines(path)):
-        yield attempt(_from_line, place, line, index)
+    rows = (attempt(_from_line, place, line, index) for index, (place, line) in enumerate(numbered_lines(path)))
+    return in_seconds(rows, reading)
+
+
+def parse_records(records: list[Any], reading: Reading) -> Iterator[Row]:
+    """The same labels, as the items of one JSON list."""
+    rows = (attempt(_from_record, f"item {index + 1}", record, index) for index, record in enumerate(records))
+    return in_seconds(rows, reading)
 
 
 def _from_line(place: str, line: str, index: int) -> Label:
-    return from_record(place, parse_json_object(line), index)
+    return _from_record(place, parse_json_object(line), index)
 
 
-def from_record(place: str, record: Any, index: int) -> Label:
+def _from_record(place: str, record: Any, index: int) -> Label:
     record = values.mapping(record, "a label")
     if "query" not in record or "vid" not in record:
         raise RowError("a label needs the keys `query` and `vid`, and has its spans in `relevant_windows`")
+    if "relevant_windows" not in record and "start" in record and "end" in record:
+        record["relevant_windows"] = [[record.pop("start"), record.pop("end")]]
     duration, group = record.pop("duration", None), record.pop("group", None)
     windows = values.items(record.pop("relevant_windows", None), "relevant_windows")
     return Label(
@@ -38,7 +47,7 @@ def from_record(place: str, record: Any, index: int) -> Label:
     )
 
 
-def to_record(label: Label) -> dict[str, Any]:
+def _to_record(label: Label) -> dict[str, Any]:
     own = {
         "qid": label.qid,
         "query": label.query,
@@ -52,4 +61,4 @@ def to_record(label: Label) -> dict[str, Any]:
 
 
 def write(labels: Sequence[Label], path: Path) -> None:
-    write_json_lines(map(to_record, labels), path)
+    write_json_lines(map(_to_record, labels), path)

@@ -1,0 +1,78 @@
+"""ActivityNet Captions and its kin: `{video: {duration, timestamps, sentences}}`. TACoS counts frames instead."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from whenabouts.labels import values
+from whenabouts.labels.formats.common import by_video, in_seconds, merge_spans, write_json
+from whenabouts.labels.label import Label
+from whenabouts.labels.problems import Outcome, Problem, Row, RowError, attempt, shown
+from whenabouts.options import FRAME_RATES, Reading
+from whenabouts.spans import Span
+
+_OWN = {"timestamps", "sentences", "qids", "duration", "video_duration", "fps", "num_frames", "group"}
+
+
+def parse(document: dict[str, Any], reading: Reading) -> list[Row]:
+    rows: list[Row] = []
+    for video, entry in document.items():
+        try:
+            rows += _video_rows(video, values.mapping(entry, "the entry"), len(rows), reading)
+        except RowError as error:
+            rows.append(Problem(f"video {shown(video)}", Outcome.ERROR, str(error)))
+    return merge_spans(rows)
+
+
+def _video_rows(video: str, entry: dict[str, Any], first_qid: int, reading: Reading) -> Iterator[Row]:
+    if "sentences" not in entry:
+        raise RowError("the entry needs `sentences` and `timestamps`, as in ActivityNet Captions")
+    sentences = values.items(entry["sentences"], "sentences")
+    times = values.items(entry.get("timestamps", [None] * len(sentences)), "timestamps")
+    qids = values.items(entry.get("qids"), "qids") or range(first_qid, first_qid + len(sentences))
+    if not len(times) == len(qids) == len(sentences):
+        raise RowError(f"there are {len(sentences)} sentences but {len(times)} timestamps (and {len(qids)} qids)")
+    stated = entry.get("duration", entry.get("video_duration"))
+    duration = None if stated is None else values.number(stated, "duration")
+    rate = 1.0
+    if in_frames := duration is None and "num_frames" in entry:
+        rate = values.number(entry.get("fps"), "fps")
+        if not FRAME_RATES[0] <= rate <= FRAME_RATES[1]:
+            raise RowError(f"fps is {rate:g}; it must be from {FRAME_RATES[0]} to {FRAME_RATES[1]}")
+        duration = values.number(entry["num_frames"], "num_frames") / rate
+    group = None if entry.get("group") is None else str(values.identifier(entry["group"], "group"))
+    others = [(key, value) for key, value in entry.items() if key not in _OWN]
+
+    def label(place: str, index: int) -> Label:
+        spans = [] if times[index] is None else [values.span(times[index], "timestamps")]
+        return Label(
+            values.identifier(qids[index], "qid"),
+            values.sentence(sentences[index], "the sentence"),
+            video,
+            tuple([Span(start / rate, end / rate) for start, end in spans]),
+            duration,
+            group,
+            # A list as long as the sentences has an item for each; anything else describes the video.
+            {key: value[index] if type(value) is list and len(value) == len(times) else value for key, value in others},
+            place,
+        )
+
+    name = shown(video)
+    rows = (attempt(label, f"video {name} sentence {index + 1}", index) for index in range(len(sentences)))
+    return rows if in_frames else in_seconds(rows, reading)
+
+
+def write(labels: Sequence[Label], path: Path) -> None:
+    document = {}
+    for video, own in by_video(labels).items():
+        listed = [(label, span) for label in own for span in label.spans]
+        others = dict.fromkeys(key for label in own for key in label.extra if key not in _OWN)
+        entry = {
+            "duration": own[0].duration,
+            "timestamps": [span for _, span in listed],
+            "sentences": [label.query for label, _ in listed],
+            "qids": [label.qid for label, _ in listed],
+            "group": own[0].group,
+        } | {key: [label.extra.get(key) for label, _ in listed] for key in others}
+        document[video] = {key: value for key, value in entry.items() if value is not None}
+    write_json(document, path)

@@ -1,0 +1,30 @@
+"""Charades-STA: `VIDEO start end##sentence`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from whenabouts.labels import values
+from whenabouts.labels.formats.common import in_seconds
+from whenabouts.labels.label import Label
+from whenabouts.labels.problems import Row, RowError, attempt
+from whenabouts.labels.textfiles import numbered_lines
+from whenabouts.options import Reading
+from whenabouts.spans import Span
+
+LINE = re.compile(r"\d\s{1,9}[-\d.]{1,30}\s{0,9}##")
+DURATION_TABLES = "Charades_v1_*.csv"
+
+
+def parse(path: Path, reading: Reading) -> Iterator[Row]:
+    rows = (attempt(_label, place, line, qid) for qid, (place, line) in enumerate(numbered_lines(path)))
+    return in_seconds(rows, reading)
+
+
+def _label(place: str, line: str, qid: int) -> Label:
+    head, marks, query = line.partition("##")
+    fields = head.strip().rsplit(maxsplit=2)
+    if not marks or len(fields) != 3:
+        raise RowError("the line must have the form VIDEO START END##SENTENCE")
+    span = Span(values.number(fields[1], "the start"), values.number(fields[2], "the end"))
+    return Label(qid, query.strip(), fields[0], (span,), place=place)

@@ -1,0 +1,60 @@
+"""What several formats share."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from whenabouts.errors import WhenaboutsError
+from whenabouts.labels.label import Label
+from whenabouts.labels.problems import Row
+from whenabouts.options import Reading
+from whenabouts.spans import Span
+from whenabouts.storage import write_text
+
+
+def units_per_second(unit: str | None, fps: float | None) -> float:
+    if unit != "frames":
+        return 1000 if unit == "milliseconds" else 1
+    if fps is None:
+        raise WhenaboutsError("the labels' times count frames, which need their rate: add --fps")
+    return fps
+
+
+def in_seconds(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:
+    """Apply --time-unit, for a format that does not fix its own unit."""
+    rate = 60 if reading.time_unit == "mm:ss" else units_per_second(reading.time_unit, reading.fps)
+    for row in rows:
+        if rate != 1 and isinstance(row, Label):
+            row = replace(row, spans=tuple(Span(start / rate, end / rate) for start, end in row.spans))
+        yield row
+
+
+def merge_spans(rows: Iterable[Row]) -> list[Row]:
+    """Where a format has room for one span only, a label with several is repeated under its qid."""
+    merged: list[Row] = []
+    firsts: dict[int | str, tuple[int, Label]] = {}
+    more: dict[int | str, list[Span]] = {}
+    for row in rows:
+        if isinstance(row, Label):
+            _, first = firsts.setdefault(row.qid, (len(merged), row))
+            if first is not row and (row.video, row.query) == (first.video, first.query):
+                more.setdefault(row.qid, []).extend(row.spans)
+                continue
+        merged.append(row)
+    for qid, spans in more.items():
+        index, first = firsts[qid]
+        merged[index] = replace(first, spans=(*first.spans, *spans))
+    return merged
+
+
+def by_video(labels: Iterable[Label]) -> dict[str, list[Label]]:
+    videos: dict[str, list[Label]] = {}
+    for label in labels:
+        videos.setdefault(label.video, []).append(label)
+    return videos
+
+
+def write_json(document: Any, path: Path) -> None:
+    write_text(path, json.dumps(document) + "\n")
