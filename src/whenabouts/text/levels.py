@@ -1,0 +1,77 @@
+"""The texts that the hierarchy's levels read, and the cache of parses behind them."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+
+from whenabouts.console import progress
+from whenabouts.errors import WhenaboutsError
+from whenabouts.settings.hierarchy import DEFAULT_TEXTS, LevelText
+from whenabouts.text import parser
+from whenabouts.text.decomposition import Word, decompose
+
+# Raise this with any change to the rules, so that older parses are no longer read.
+RULES_VERSION = 1
+LONGEST_PARSED = 1000  # characters; a longer text is no sentence, and is read whole at every level
+NOTHING = "something"  # stands for a part that the sentence lacks, since a text encoder needs a word
+_SECONDS_TO_WAIT_FOR_A_WRITER = 60
+
+
+def level_texts(sentences: Sequence[str], texts: Sequence[LevelText] = DEFAULT_TEXTS) -> list[tuple[str, ...]]:
+    """For each sentence, the text of each level. A level that holds all its words is the sentence itself."""
+    if set(texts) == {"whole"}:
+        return [(sentence,) * len(texts) for sentence in sentences]
+    tidy = {sentence: " ".join(sentence.encode(errors="replace").decode().split()) for sentence in sentences}
+    parses = _cached_parses([text for text in dict.fromkeys(tidy.values()) if 0 < len(text) <= LONGEST_PARSED])
+    return [tuple(_text(sentence, parses.get(tidy[sentence], []), part) for part in texts) for sentence in sentences]
+
+
+def _text(sentence: str, words: list[Word], part: LevelText) -> str:
+    real = [word for word in words if word.role != "punctuation"]
+    if not any(_holds("main", word) for word in real) or all(_holds(part, word) for word in real):
+        return sentence
+    kept = (word.text if word.role != "punctuation" and _holds(part, word) else " " for word in words)
+    return " ".join("".join(kept).split()) or NOTHING
+
+
+def _holds(part: LevelText, word: Word) -> bool:
+    in_main = word.role == "core" and word.clause == "main"
+    match part:
+        case "whole":
+            return True
+        case "main":
+            return in_main
+        case "adverbials+attributives":
+            return not in_main
+        case "main+adverbials":
+            return word.clause != "other" and word.role != "attributive"
+        case "main+attributives":
+            return word.clause != "other" and word.role != "adverbial"
+        case "adverbials":
+            return word.role == "adverbial"
+        case "attributives":
+            return word.role == "attributive"
+
+
+def _cached_parses(sentences: list[str]) -> dict[str, list[Word]]:
+    path = parser.cache_folder() / f"parses-{RULES_VERSION}-{parser.VERSION}.sqlite"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER)) as cache:
+            cache.execute("CREATE TABLE IF NOT EXISTS parses (sentence TEXT PRIMARY KEY, words TEXT NOT NULL)")
+            parses = {}
+            for sentence in sentences:
+                if row := cache.execute("SELECT words FROM parses WHERE sentence = ?", (sentence,)).fetchone():
+                    parses[sentence] = [Word(*word) for word in json.loads(row[0])]
+            if new := [sentence for sentence in sentences if sentence not in parses]:
+                with progress("Parsing sentences", len(new)) as advance:
+                    for sentence, words in zip(new, decompose(new), strict=True):
+                        parses[sentence] = words
+                        advance(1)
+                with cache:
+                    rows = ((sentence, json.dumps(parses[sentence])) for sentence in new)
+                    cache.executemany("INSERT OR IGNORE INTO parses VALUES (?, ?)", rows)
+            return parses
+    except sqlite3.Error as error:
+        raise WhenaboutsError(f"cannot use the cache of parses {path} ({error}); it is safe to delete") from error
