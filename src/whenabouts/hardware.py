@@ -2,6 +2,9 @@
 
 import os
 import platform
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import torch
 
@@ -28,6 +31,33 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 def has_onednn(device: torch.device) -> bool:
     """Whether oneDNN's packed kernels are the ones to call. On Arm, PyTorch's own choice already is the fastest."""
     return device.type == "cpu" and _is_x86() and torch.backends.mkldnn.is_available()
+
+
+def prefers_int8(device: torch.device) -> bool:
+    """Whether 8-bit products are worth their rounding: beside native bfloat16 they gain little."""
+    return has_onednn(device) and _has("avx2") and fast_dtype(device) == torch.float32
+
+
+def has_vnni() -> bool:
+    """Whether the processor sums 8-bit products in 32 bits. Older ones sum pairs in 16, which can overflow."""
+    return _has("avx512_vnni") or _has("avx_vnni")
+
+
+@cache
+def core_pool() -> ThreadPoolExecutor:
+    """As many threads as PyTorch may use, in each of which it uses one core."""
+    cores = torch.get_num_threads()
+    starting = threading.Lock()
+
+    def keep_to_one_core() -> None:
+        with starting:
+            torch.get_num_threads()  # a thread's first call resets its count, so that must come first
+            torch.set_num_threads(1)
+            # The call above also set the count for threads yet to start; another thread can put that back.
+            with ThreadPoolExecutor(1) as other:
+                other.submit(torch.set_num_threads, cores)
+
+    return ThreadPoolExecutor(cores, "encoder", keep_to_one_core)
 
 
 def _is_x86() -> bool:

@@ -29,7 +29,7 @@ _loading = threading.Lock()
 def canonical_name(name: StrPath) -> str:
     """The name to store in a recipe: a hub name as it is, a folder or file as an absolute path."""
     path = Path(name).expanduser()
-    return str(path.resolve()) if path.exists() else os.fspath(name)
+    return str(path.resolve()) if name and os.path.exists(path) else os.fspath(name)  # noqa: PTH110 (Path.exists raises on long names)
 
 
 def frame_encoder(name: StrPath = DEFAULT_FRAME_ENCODER) -> FrameEncoder:
@@ -53,7 +53,7 @@ def _frame_encoder(name: str) -> FrameEncoder:
 
 @cache
 def _text_encoder(name: str) -> TextEncoder:
-    if Path(name).is_file():
+    if Path(name).is_absolute() and Path(name).is_file():
         from whenabouts.encoders.glove import Glove
 
         return Glove(Path(name))

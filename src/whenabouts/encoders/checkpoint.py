@@ -23,11 +23,11 @@ _FILE_SUFFIXES = (".txt", ".vec", ".zip")
 
 
 class Checkpoint:
-    """Checks that the model is of one of `types`, and downloads whatever the cache lacks of it."""
+    """Given a canonical name, checks that the model is of one of `types`, and downloads what the cache lacks."""
 
     def __init__(self, name: str, types: tuple[str, ...]) -> None:
         self.name = name
-        self._on_hub = not Path(name).exists()
+        self._on_hub = not (Path(name).is_absolute() and Path(name).exists())
         if self._on_hub and (not _HUB_NAME.fullmatch(name) or name.endswith(_FILE_SUFFIXES)):
             raise WhenaboutsError(f"encoder {name} is no file or folder here, nor a Hugging Face name (owner/model)")
         self.folder = _cached_snapshot(name) if self._on_hub else Path(name)

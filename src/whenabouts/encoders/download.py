@@ -39,9 +39,7 @@ def _cause(error: Exception) -> str:
     if isinstance(error, errors.GatedRepoError):
         return "it is gated; accept its terms on huggingface.co and set HF_TOKEN"
     if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
-        return (
-            "there is no such folder, nor such a model on huggingface.co; check the name (a private one needs HF_TOKEN)"
-        )
+        return "no such folder here or model on huggingface.co; check the name (a private model needs HF_TOKEN)"
     if isinstance(error, OSError) and error.strerror and not isinstance(error, ConnectionError):
         return f"{error.strerror}; set HF_HOME to a writable folder with room"
     detail = str(error.__cause__ or error).strip().partition("\n")[0]

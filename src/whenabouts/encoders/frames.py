@@ -6,8 +6,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from whenabouts.encoders import kernels
+from whenabouts import hardware
+from whenabouts.encoders import DEFAULT_FRAME_ENCODER, kernels
 from whenabouts.encoders.checkpoint import PREPROCESSORS, TWO_SIDED, Checkpoint
+from whenabouts.encoders.interface import Frames
 from whenabouts.encoders.tower import Tower, Weights, tokens_per_batch, unit_rows
 
 
@@ -24,7 +26,7 @@ class _SiglipEnds:
         self._tower_norm = weights.norm("post_layernorm")
         self._attention_out = weights.linear("head.attention.out_proj")
         self._mlp_norm = weights.norm("head.layernorm")
-        self._widen = weights.linear("head.mlp.fc1", weights.config["hidden_act"])
+        self._widen = weights.linear("head.mlp.fc1", activation=weights.config["hidden_act"])
         self._narrow = weights.linear("head.mlp.fc2")
 
     def start(self, patches: Tensor) -> Tensor:
@@ -68,24 +70,31 @@ class PretrainedFrames:
             self._patch = patch_weight.shape[3]
             self._embed = kernels.linear(patch_weight.permute(0, 2, 3, 1).flatten(1), None)
             self._ends = _ClipEnds(weights) if checkpoint.type == "clip" else _SiglipEnds(weights)
-            self._tower = Tower(weights)
+            # What int8 costs in accuracy differs from model to model, and was measured for the default alone.
+            in_int8 = name == DEFAULT_FRAME_ENCODER and hardware.prefers_int8(weights.device)
+            self._tower = Tower(weights, in_int8=in_int8)
         with checkpoint.reading("preprocessor"):
             preprocessor = document.get("image_processor", document)
             self._resampling = Image.Resampling(preprocessor.get("resample", Image.Resampling.BICUBIC))
             self._mean = 255 * torch.tensor(preprocessor["image_mean"], device=weights.device)
             self._deviation = 255 * torch.tensor(preprocessor["image_std"], device=weights.device)
         self.width = self._ends.width
-        self._batch_size = max(1, tokens_per_batch(weights.device) // (self.input_size // self._patch) ** 2)
+
+    def encode(self, frames: Frames) -> NDArray[np.float32]:
+        device = self._weights.device
+        if hardware.has_onednn(device):
+            # A frame to a core: its states stay in that core's cache, and no core waits for one that is decoding.
+            rows = list(hardware.core_pool().map(self._encode, ([frame] for frame in frames)))
+        else:
+            size = max(1, tokens_per_batch(device) // (self.input_size // self._patch) ** 2)
+            rows = [self._encode(frames[first : first + size]) for first in range(0, len(frames), size)]
+        return np.concatenate([np.empty((0, self.width), np.float32), *rows])
 
     @torch.inference_mode()
-    def encode(self, frames: NDArray[np.uint8]) -> NDArray[np.float32]:
-        rows = np.empty((len(frames), self.width), np.float32)
-        for first in range(0, len(frames), self._batch_size):
-            batch = slice(first, first + self._batch_size)
-            patches = self._patches(np.stack([self._fitted(frame) for frame in frames[batch]]))
-            with self._checkpoint.reading("weights"):
-                rows[batch] = unit_rows(self._ends.pool(self._tower(self._ends.start(self._embed(patches))))).numpy()
-        return rows
+    def _encode(self, frames: Frames) -> NDArray[np.float32]:
+        patches = self._patches(np.stack([self._fitted(frame) for frame in frames]))
+        with self._checkpoint.reading("weights"):
+            return unit_rows(self._ends.pool(self._tower(self._ends.start(self._embed(patches))))).numpy()
 
     def _fitted(self, frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
         size = self.input_size, self.input_size

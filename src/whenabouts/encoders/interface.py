@@ -8,6 +8,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+Frames = NDArray[np.uint8] | Sequence[NDArray[np.uint8]]
+
 
 @dataclass(frozen=True, eq=False)
 class EncodedSentence:
@@ -49,8 +51,8 @@ class FrameEncoder(Protocol):
     def centre_crop(self) -> bool:
         """Whether that square is cut from the middle of a frame (CLIP), or is the whole frame squashed (SigLIP)."""
 
-    def encode(self, frames: NDArray[np.uint8]) -> NDArray[np.float32]:
-        """Unit rows `(n, width)` for RGB frames `(n, h, w, 3)`, which are scaled here unless they already fit."""
+    def encode(self, frames: Frames) -> NDArray[np.float32]:
+        """Unit rows `(n, width)` for `n` RGB frames `(h, w, 3)`, which are scaled here unless they already fit."""
 
 
 def tidy(sentence: str) -> str:

@@ -20,19 +20,22 @@ _ACTIVATIONS: dict[str | None, Layer] = {
     "relu": functional.relu,
 }
 # oneDNN applies these while a tile of the product is still in registers.
-_FUSED = {"gelu": ("gelu", [], "none"), "gelu_pytorch_tanh": ("gelu", [], "tanh")}  # type: ignore[var-annotated]
-_UNFUSED = ("none", [], "")  # type: ignore[var-annotated]
-_USUAL_TOKENS = 784
+FUSED: dict[str | None, tuple[str, list[float], str]] = {
+    None: ("none", [], ""),
+    "gelu": ("gelu", [], "none"),
+    "gelu_pytorch_tanh": ("gelu", [], "tanh"),
+}
+USUAL_TOKENS = 196  # a hint for the layout of packed weights
 
 
 def linear(weight: Tensor, bias: Tensor | None, activation: str | None = None) -> Layer:
     activate = _ACTIVATIONS[activation]
     if not hardware.has_onednn(weight.device):
         return lambda states: activate(functional.linear(states, weight, bias))
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_TOKENS)
-    if activation in _FUSED:
-        return lambda states: torch.ops.mkldnn._linear_pointwise(states, packed, bias, *_FUSED[activation])
-    return lambda states: activate(torch.ops.mkldnn._linear_pointwise(states, packed, bias, *_UNFUSED))
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_TOKENS)
+    if activation in FUSED:
+        return lambda states: torch.ops.mkldnn._linear_pointwise(states, packed, bias, *FUSED[activation])
+    return lambda states: activate(torch.ops.mkldnn._linear_pointwise(states, packed, bias, *FUSED[None]))
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, heads: int, causal: bool = False) -> Tensor:

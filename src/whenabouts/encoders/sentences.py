@@ -29,8 +29,8 @@ class _TwoSidedText:
         self._positions = weights.mapped("embeddings.position_embedding.weight")
         self._tower = Tower(weights, causal=clip)
         self._norm = weights.norm("final_layer_norm")
-        projection, bias = (weights["text_projection.weight"], None) if clip else weights.joined(["head"])
-        self._project = kernels.linear(projection, bias)
+        projection = weights["text_projection.weight" if clip else "head.weight"]
+        self._project = kernels.linear(projection, None if clip else weights["head.bias"])
         self.width, self.longest = len(projection), len(self._positions)
         self.calibration = None
         if not clip:
@@ -89,8 +89,10 @@ class PretrainedSentences:
         with checkpoint.reading("weights"):
             if checkpoint.type in TWO_SIDED:
                 self._model = _TwoSidedText(checkpoint)
+            elif checkpoint.type == "bert" and checkpoint.config.get("position_embedding_type") in (None, "absolute"):
+                self._model = _Bert(checkpoint)
             else:
-                self._model = _Bert(checkpoint) if checkpoint.type == "bert" else _OtherBertLike(checkpoint)
+                self._model = _OtherBertLike(checkpoint)
         self._tokenize = tokenizer(checkpoint, self._model.longest)
         self._told_of_cuts = False
         self.width = self._model.width

@@ -4,6 +4,7 @@ Importing transformers' own classes takes longer than a whole search may, and th
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from whenabouts import hardware
-from whenabouts.encoders import kernels
+from whenabouts.encoders import int8, kernels
 from whenabouts.encoders.checkpoint import Checkpoint
 from whenabouts.encoders.kernels import Layer
 
@@ -84,12 +85,10 @@ class Weights:
     def __getitem__(self, name: str) -> Tensor:
         return self.place(self.mapped(name))
 
-    def joined(self, names: list[str]) -> tuple[Tensor, Tensor]:
-        """The weight and bias of one linear layer that does the work of all those named."""
-        return torch.cat([self[f"{name}.weight"] for name in names]), torch.cat([self[f"{n}.bias"] for n in names])
-
-    def linear(self, name: str, activation: str | None = None) -> Layer:
-        return kernels.linear(self[f"{name}.weight"], self[f"{name}.bias"], activation)
+    def linear(self, *names: str, activation: str | None = None, in_int8: bool = False) -> Layer:
+        """One layer whose output is those of all the layers named, side by side."""
+        weight, bias = (torch.cat([self[f"{name}.{part}"] for name in names]) for part in ("weight", "bias"))
+        return int8.linear(weight, bias, activation) if in_int8 else kernels.linear(weight, bias, activation)
 
     def norm(self, name: str) -> Layer:
         weight, bias, epsilon = self[f"{name}.weight"], self[f"{name}.bias"], self.config["layer_norm_eps"]
@@ -102,16 +101,17 @@ def _usual_name(key: str) -> str:
 
 
 class _Block:
-    def __init__(self, weights: Weights, index: int, causal: bool) -> None:
+    def __init__(self, weights: Weights, index: int, causal: bool, in_int8: bool) -> None:
         self._norm_first = weights.type != "bert"
         layout = _CLIP if self._norm_first else _BERT
         block = f"{layout.blocks}.{index}"
         self._heads, self._causal = weights.config["num_attention_heads"], causal
-        self._project = kernels.linear(*weights.joined([f"{block}.{part}" for part in layout.projections]))
-        self._attention_out = weights.linear(f"{block}.{layout.attention_out}")
+        linear = partial(weights.linear, in_int8=in_int8)
+        self._project = linear(*(f"{block}.{part}" for part in layout.projections))
+        self._attention_out = linear(f"{block}.{layout.attention_out}")
         self._attention_norm = weights.norm(f"{block}.{layout.attention_norm}")
-        self._widen = weights.linear(f"{block}.{layout.widen}", weights.config["hidden_act"])
-        self._narrow = weights.linear(f"{block}.{layout.narrow}")
+        self._widen = linear(f"{block}.{layout.widen}", activation=weights.config["hidden_act"])
+        self._narrow = linear(f"{block}.{layout.narrow}")
         self._mlp_norm = weights.norm(f"{block}.{layout.mlp_norm}")
 
     def _attention(self, states: Tensor) -> Tensor:
@@ -132,8 +132,8 @@ class _Block:
 class Tower:
     """Maps `(batch, tokens, width)` to the same shape. Nothing is masked: a batch holds sequences of one length."""
 
-    def __init__(self, weights: Weights, causal: bool = False) -> None:
-        self._blocks = [_Block(weights, index, causal) for index in range(weights.config["num_hidden_layers"])]
+    def __init__(self, weights: Weights, *, causal: bool = False, in_int8: bool = False) -> None:
+        self._blocks = [_Block(weights, index, causal, in_int8) for index in range(weights.config["num_hidden_layers"])]
 
     def __call__(self, states: Tensor) -> Tensor:
         for block in self._blocks:
