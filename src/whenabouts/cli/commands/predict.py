@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Annotated, Unpack
+
+import typer
+
+from whenabouts.cli.options import SourceOptions, with_source_options
+from whenabouts.console import log
+from whenabouts.options import Source
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(predict)
+
+
+@with_source_options
+def predict(
+    labels: Annotated[Path, typer.Argument(help="The queries and their videos. They need no spans.")],
+    out: Annotated[Path, typer.Option(metavar="PREDICTIONS.jsonl", help="Where to write the predictions.")],
+    model: Annotated[Path | None, typer.Option("--model", metavar="MODEL", help="A model from `train`.")] = None,
+    **source: Unpack[SourceOptions],
+) -> None:
+    """Find the moments for every query of a label file."""
+    from whenabouts.metrics import predictions
+    from whenabouts.prediction import stream_predictions
+
+    predictions.write(stream_predictions(labels, out, model, Source.of(**source)), out)
+    log.info("saved %s", out)

@@ -1,0 +1,1 @@
+"""From a query and many videos to ranked moments."""

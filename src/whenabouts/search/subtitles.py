@@ -1,0 +1,149 @@
+"""Searching the subtitle files beside videos, by meaning and by exact phrase."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from whenabouts import encoders
+from whenabouts.caching import cached_array
+from whenabouts.console import log, progress
+from whenabouts.errors import WhenaboutsError
+from whenabouts.features.library import Entry, Library, file_stamp
+from whenabouts.labels.formats.subtitles import read_cues
+from whenabouts.search.exports import VTT_HEADER
+from whenabouts.search.moment import Moment
+from whenabouts.search.subtitle_files import subtitles_in
+from whenabouts.spans import Floats, Span
+
+Folders = Mapping[Path, Mapping[str, Entry]]  # entries by their folder and file name
+
+_EVEN_ODDS, _SLOPE = 0.45, 14.0  # on MiniLM's cosine: paraphrases give about 0.35 to 0.6, unrelated speech under 0.35
+_EXACT_PHRASE = 0.95
+_LONGEST_PAUSE = 1.5  # seconds between two cues of one sentence
+_PASSAGES_AT_ONCE = 256
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # in Thai, Japanese and Chinese each character counts as a word
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_ACCENTS = re.compile(r"[\u0300-\u036f]")
+
+
+@dataclass(frozen=True, eq=False)
+class _Track:
+    spans: Sequence[Span]
+    texts: Sequence[str]
+    folded: str  # the texts as `_folded` gives them, a line each
+    vectors: Tensor  # (passages, width)
+
+    def scores(self, phrase: str, sentence: Tensor) -> Floats:
+        scores = torch.sigmoid(_SLOPE * ((self.vectors @ sentence).float() - _EVEN_ODDS)).numpy()
+        if phrase.strip() and phrase in self.folded:
+            exact = np.array([phrase in line for line in self.folded.split("\n")])
+            scores[exact] = _EXACT_PHRASE + (1 - _EXACT_PHRASE) * scores[exact]
+        return scores
+
+
+class Subtitles:
+    """Keeps what it has read, and notices files that appear, change or go. Not safe between threads."""
+
+    def __init__(self, library: Library) -> None:
+        self._cache = library.path / "subtitles"
+        self._listings: dict[Path, tuple[str, dict[str, list[Path]]]] = {}
+        self._tracks: dict[Path, tuple[str, _Track | None]] = {}
+
+    def moments(self, query: str, folders: Folders, top: int) -> list[Moment]:
+        """The `top` best passages, and more; one cue may be in several of them."""
+        tracks = list(self.tracks(folders))
+        if not tracks:
+            return []
+        sentence, phrase = torch.from_numpy(_embedded([query])[0]), _folded(query)
+        scores = np.concatenate([track.scores(phrase, sentence) for _, track in tracks])
+        firsts = np.cumsum([0, *(len(track.texts) for _, track in tracks)])
+        moments = []
+        for index in torch.from_numpy(scores).topk(min(len(scores), 8 * top)).indices.tolist():
+            number = int(np.searchsorted(firsts, index, side="right")) - 1
+            (entry, track), passage = tracks[number], index - firsts[number]
+            (start, end), text = track.spans[passage], track.texts[passage]
+            if start < (end := min(end, entry.duration)):
+                moments.append(
+                    Moment(entry.name, start, end, float(scores[index]), "words", text, entry.id, entry.path)
+                )
+        return moments
+
+    def tracks(self, folders: Folders) -> Iterator[tuple[Entry, _Track]]:
+        for folder, entries in folders.items():
+            if self._listings.get(folder, (None,))[0] != (stamp := _stamp(folder)):
+                self._listings[folder] = stamp, subtitles_in(folder)
+            for name, files in self._listings[folder][1].items():
+                if name in entries:
+                    yield from ((entries[name], track) for track in map(self._track, files) if track)
+
+    def _track(self, file: Path) -> _Track | None:
+        if self._tracks.get(file, (None,))[0] != (stamp := _stamp(file)):
+            self._tracks[file] = stamp, self._read(file)
+        return self._tracks[file][1]
+
+    def _read(self, file: Path) -> _Track | None:
+        try:
+            if not file.is_file() or _is_own_output(file):
+                return None
+            passages = _passages(read_cues(file))
+        except (WhenaboutsError, OSError) as error:
+            log.warning("subtitles left out: %s", error)
+            return None
+        if not passages:
+            return None
+        spans, texts = zip(*passages, strict=True)
+        key = hashlib.sha256(ascii((encoders.DEFAULT_SENTENCE_ENCODER, texts)).encode()).hexdigest()[:32]
+        vectors = cached_array(self._cache / f"{key}.npy", lambda: _embedded_with_progress(texts, file))
+        return _Track(spans, texts, "\n".join(map(_folded, texts)), torch.from_numpy(vectors))
+
+
+def _stamp(path: Path) -> str:
+    try:
+        return file_stamp(path)
+    except OSError:
+        return "missing"
+
+
+def _is_own_output(file: Path) -> bool:
+    """Results saved as WebVTT, or the empty file that a shell has just opened to receive them."""
+    with file.open("rb") as opened:
+        return opened.read(len(VTT_HEADER)) in (b"", VTT_HEADER.encode())
+
+
+def _passages(cues: Sequence[tuple[Span, str]]) -> list[tuple[Span, str]]:
+    """Each cue, and each pair of cues that a sentence runs across."""
+    singles = sorted((span, " ".join(text.split())) for span, text in cues if text.strip())
+    return singles + [
+        (Span(span.start, max(span.end, following.end)), f"{text} {more}")
+        for (span, text), (following, more) in pairwise(singles)
+        if following.start - span.end <= _LONGEST_PAUSE and text[-1] not in ".!?。"
+    ]
+
+
+def _folded(text: str) -> str:
+    """Words between spaces, without case, accents or punctuation."""
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return f" {' '.join(_WORD.findall(plain))} "
+
+
+def _embedded(texts: Sequence[str]) -> NDArray[np.float16]:
+    encoded = encoders.text_encoder(encoders.DEFAULT_SENTENCE_ENCODER).encode(texts)
+    return np.stack([each.sentence for each in encoded]).astype(np.float16)
+
+
+def _embedded_with_progress(texts: Sequence[str], file: Path) -> NDArray[np.float16]:
+    parts = []
+    with progress(f"Reading {file.name}", len(texts)) as advance:
+        for first in range(0, len(texts), _PASSAGES_AT_ONCE):
+            parts.append(_embedded(texts[first : first + _PASSAGES_AT_ONCE]))
+            advance(len(parts[-1]))
+    return np.concatenate(parts)
