@@ -30,7 +30,7 @@ def cache(tmp_path, monkeypatch):
         ("person drinking from a glass of water in the hall.", "person drinking from a glass of water"),
         ("A woman is seen speaking to the camera", "A woman speaking to the camera"),
         ("A tall boy begins to paint the fence with a roller.", "A boy paint the fence"),
-        ("We see a clown juggling oranges on a stage.", "a clown juggling oranges"),
+        ("We see a man painting a wall with a brush.", "a man painting a wall"),
         ("There are two dogs chasing a ball in the park.", "two dogs chasing a ball"),
         ("A girl is sitting on a bench reading a letter.", "A girl reading a letter"),
         ("The person washes and dries the old kettle at the sink.", "The person washes and dries the kettle"),

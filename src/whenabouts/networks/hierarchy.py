@@ -32,7 +32,7 @@ class Hierarchy(nn.Module):
         video = backbone.encode_video(batch)
         texts = [backbone.encode_text(text) for text in (*batch.coarser, batch.text)]
         maps = self._pyramid(self._join([backbone.fuse(video, text, batch) for text in texts]))
-        if settings.prediction == "fused" or not settings.every_level:
+        if not settings.scores_each_level:
             end = 0 if settings.prediction == "bottom_up" else -1
             return backbone.score(maps[end], video, texts[-1], batch)
         scores = backbone.score(maps[-1], video, texts[-1], batch)

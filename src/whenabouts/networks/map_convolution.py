@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from whenabouts.hardware import has_onednn
 from whenabouts.settings.backbones import MapSettings
 
 # Few candidates are right. Starting there spares the first epochs from learning it.
@@ -112,6 +113,6 @@ class _Convolve(torch.autograd.Function):
 
 def _linear(values: Tensor, weight: Tensor) -> Tensor:
     # F.linear takes MKL for float32, which runs at half of oneDNN's speed on AMD processors.
-    if values.is_cpu and values.dtype == torch.float32 and torch.backends.mkldnn.is_available():
+    if values.dtype == torch.float32 and has_onednn(values.device):
         return torch.ops.mkldnn._linear_pointwise(values, weight, None, "none", [], "")
     return F.linear(values, weight)

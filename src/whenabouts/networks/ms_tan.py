@@ -18,7 +18,7 @@ class MsTan(PublishedBackbone):
     def __init__(self, settings: MsTanSettings, inputs: Inputs) -> None:
         super().__init__(settings, inputs)
         width = settings.width
-        self.clip_seconds, self.lengths = settings.clip_seconds, settings.lengths
+        self.clips, self.clip_seconds, self.lengths = settings.clips, settings.clip_seconds, settings.lengths
         # The shorter half of each later map's spans already lie in the map before.
         self.chain = SpanChain([settings.lengths] + [settings.lengths // 2] * (settings.scales - 1))
         self.project_rows = nn.Linear(inputs.row_width, width)
@@ -30,7 +30,9 @@ class MsTan(PublishedBackbone):
 
     def encode_video(self, batch: Batch) -> SpanMap:
         clip_seconds = batch.seconds_per_row
-        if self.clip_seconds:
+        if self.clips:
+            clip_seconds = batch.durations / self.clips
+        elif self.clip_seconds:
             clip_seconds = torch.full_like(clip_seconds, self.clip_seconds)
         # A last sliver of a clip is not worth a candidate.
         counts = (batch.durations / clip_seconds - 0.1).ceil().long().clamp(min=1)

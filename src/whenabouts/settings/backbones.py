@@ -63,6 +63,8 @@ class TanSettings(MapSettings):
 class MsTanSettings(BackboneSettings):
     clip_seconds: PositiveFloat | None = None
     """None makes a clip of each row."""
+    clips: PositiveInt | None = None
+    """Instead cut every video into this many clips."""
     scales: PositiveInt = 4
     lengths: Even = 8
     """Per scale: the paper's A."""

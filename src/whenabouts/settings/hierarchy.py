@@ -31,3 +31,7 @@ class LevelSettings(Section):
     temperature: PositiveFloat = 0.1
     """Of the softmax that weights a bag's candidates."""
     smoothing: float = Field(0.1, ge=0, lt=1)
+
+    @property
+    def scores_each_level(self) -> bool:
+        return self.every_level and self.prediction != "fused"

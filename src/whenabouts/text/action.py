@@ -23,11 +23,12 @@ POSTURES = _words("be dress kneel lay lie seat sit stand wear")
 DESCRIBING = _words("clothe dress include name wear")
 OBSERVERS = _words("camera cameraman clip footage i scene screen shot video viewer we you")
 PEOPLE = _words(
-    "adult baby boy chef child cook couple girl guy he individual kid lady man people person she someone they vlogger woman"
+    "adult baby boy chef child cook couple girl guy he individual kid lady man people person she someone they "
+    "vlogger woman"
 )
 # Things that people are described by, whose names are verbs too.
 BELONGINGS = _words(
-    "boots braids caps clothes clothing dresses glasses gloves hats masks pants shirts shoes shorts suits uniforms vests"
+    "boots braids caps clothes clothing dresses glasses gloves masks pants shirts shoes shorts suits uniforms vests"
 )
 SUBJECTS = "nsubj", "nsubjpass"
 
@@ -131,7 +132,7 @@ def _handed_on(verb: Token) -> Iterator[Token]:
 
 
 def subject_of(verb: Token) -> Token | None:
-    """Its own subject, the noun that it describes, or the subject of the verb that it hangs from."""
+    """Its own subject, the noun that it describes, the subject of the verb above it, or else the first noun."""
     for token in (verb, *verb.ancestors):
         if found := children(token, "attr") if children(token, "expl") else children(token, *SUBJECTS):
             return found[-1]
@@ -139,4 +140,4 @@ def subject_of(verb: Token) -> Token | None:
             return token.head
         if token.dep_ == "ROOT" and not is_verb(token):
             return token
-    return None
+    return next((token for token in verb.doc[: verb.i] if token.pos_ == "NOUN" or token.lower_ in PEOPLE), None)

@@ -95,7 +95,8 @@ class _Places:
             subject = subject.head
         if subject is not None:
             self._noun(subject)
-        self._set(action, "adverbial")
+            if subject.is_ancestor(action):  # "person drinking": the action was just taken for an attributive
+                self._set(action, "adverbial")
         for each in (action, *twins):
             self._verb(each, takes_complement=not twins or each in twins)
         for word in children(action, "cc") if twins else ():
