@@ -43,6 +43,13 @@ def test_every_layout_gives_the_same_rows(tmp_path, layout, dtype):
     assert features.rows("v.0").dtype.isnative
 
 
+@pytest.mark.parametrize("options", [{}, {"compression": "gzip"}, {"chunks": (2, 4)}])
+def test_however_hdf5_stores_the_rows(tmp_path, options):
+    with h5py.File(tmp_path / "f.h5", "w", userblock_size=512) as file:
+        file.create_dataset("v", data=ROWS, **options)
+    np.testing.assert_array_equal(open_features(tmp_path / "f.h5").rows("v", 3, 7), ROWS[3:7])
+
+
 def test_files_are_joined_along_the_width_and_may_differ_by_a_row(tmp_path):
     first = hdf5(tmp_path / "a.h5", {"v": ROWS, "w": ROWS}, encoder="some/model", seconds_per_row=2)
     joined = open_features([first, hdf5(tmp_path / "b.h5", {"v.mp4": ROWS[:9, :1], "w": ROWS[:5, :1]})])

@@ -27,7 +27,8 @@ def table(tmp_path):
     "text",
     [
         'video,query,start,end\na.mp4,"a dog runs, fast",1.5,62.5\nb.mp4,café door opens,0,3\n',
-        "\ufeffEnd Time;Sentence;Start (s);File Name\r\n62,5;a dog runs, fast;1,5;a.mp4\r\n;;;\r\n3;café door opens;0;b.mp4",
+        "\ufeffEnd Time;Sentence;Start (s);File Name\r\n62,5;a dog runs, fast;1,5;a.mp4\r\n"
+        ";;;\r\n3;café door opens;0;b.mp4",
         "sep=;\nMy labels, May\n\nvid;text;from;to;;\na.mp4;a dog runs, fast;00:00:01,500;00:01:02,500;;\n"
         "b.mp4;café door opens;0:00;0:03;;\n",
         "video\tcaption\tstart_ms\tend_ms\na.mp4\ta dog runs, fast\t1500\t62500\nb.mp4\tcafé door opens\t0\t3000\n",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from whenabouts.encoders import canonical_name
 from whenabouts.errors import WhenaboutsError
 from whenabouts.features.layouts import Layout, open_layout
 from whenabouts.features.source import Recipe
@@ -26,6 +27,7 @@ class FeatureFiles:
         if len(steps) > 1:
             raise WhenaboutsError(f"{self} differ in seconds_per_row, so they cannot be joined")
         own = layouts[0].encoder if len(layouts) == 1 else None  # joined rows are in no encoder's space
+        encoder = encoder and canonical_name(encoder)
         if encoder and own and encoder != own:
             raise WhenaboutsError(f"{self} was made by {own}, not by {encoder}; drop --encoder")
         self.recipe = Recipe(sum(self._widths), own or encoder, next(iter(steps), None))
@@ -35,7 +37,7 @@ class FeatureFiles:
         return " and ".join(str(layout.path) for layout in self._layouts)
 
     def look_up(self, names: Iterable[str]) -> dict[str, str]:
-        """Those of `names` that every file holds, each with its key in the first. Rows can then be asked for by them."""
+        """Those of `names` that every file holds, each with its key in the first file."""
         names = list(names)
         matches = [match_names(names, layout.keys, str(layout.path)) for layout in self._layouts]
         held = {name: [keys[name] for keys in matches] for name in names if all(name in keys for keys in matches)}

@@ -10,6 +10,8 @@ from whenabouts.errors import WhenaboutsError
 from whenabouts.video import VIDEO_SUFFIXES
 
 Parts = tuple[str, ...]
+Named = tuple[Parts, str, str]
+"""A name's folders and stem, its suffix, and the name itself."""
 NEAR_MATCHES = 20
 """How many missing names get a suggestion: finding one takes a pass over every name."""
 
@@ -33,15 +35,22 @@ def videos_in(path: Path) -> dict[str, Path]:
 def match_names(wanted: Iterable[str], available: Iterable[str], where: str) -> dict[str, str]:
     """Each wanted name that fits an available one: as a relative path, a file name, a stem or a longer path."""
     exact = set(available)
-    by_stem: dict[str, list[tuple[Parts, str, str]]] = defaultdict(list)
+    by_path: dict[Parts, list[Named]] = defaultdict(list)
+    by_tail: dict[Parts, list[Named]] = defaultdict(list)
     for name in sorted(exact):
         parts, suffix = _split(name)
-        by_stem[parts[-1]].append((parts, suffix, name))
+        by_path[parts].append((parts, suffix, name))
+        for first in range(1, len(parts)):
+            by_tail[parts[first:]].append((parts, suffix, name))
     matches: dict[str, str] = {}
     claims: dict[str, tuple[Parts, str]] = {}
     for name in wanted:
         parts, suffix = _split(name)
-        fitting = [name] if name in exact else _best_fits(parts, suffix, by_stem.get(parts[-1], []))
+        if name in exact:
+            fitting = [name]
+        else:
+            no_longer = [named for first in range(len(parts)) for named in by_path.get(parts[first:], ())]
+            fitting = _best_fits(parts, suffix, no_longer + by_tail.get(parts, []))
         if len(fitting) > 1:
             raise WhenaboutsError(
                 f"{name!r} fits both {fitting[0]!r} and {fitting[1]!r} in {where}; give its relative path in the labels"
@@ -60,12 +69,12 @@ def could_be_one_video(first: str, second: str) -> bool:
     return first == second or bool(_shared_tail(_split(first)[0], _split(second)[0]))
 
 
-def _best_fits(parts: Parts, suffix: str, namesakes: list[tuple[Parts, str, str]]) -> list[str]:
+def _best_fits(parts: Parts, suffix: str, namesakes: list[Named]) -> list[str]:
     # A bare stem says nothing of the folder, so it fits all its namesakes equally; a path prefers its own.
+    is_path = bool(suffix) or len(parts) > 1
     ranks = {
-        name: (tail, bool(suffix) and suffix == its_suffix, (bool(suffix) or tail > 1) and parts == its_parts)
+        name: (_shared_tail(parts, its_parts), bool(suffix) and suffix == its_suffix, is_path and parts == its_parts)
         for its_parts, its_suffix, name in namesakes
-        if (tail := _shared_tail(parts, its_parts))
     }
     best = max(ranks.values(), default=None)
     return [name for name, rank in ranks.items() if rank == best]

@@ -5,6 +5,7 @@ import datetime
 import re
 import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -21,7 +22,8 @@ WORKBOOK_SUFFIXES = ".xlsx", ".xlsm"
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
 _UNIT = re.compile(
-    r"(?P<name>.+?)(?: in)?? (?:s|secs?|seconds|(?:h+ )?m+ ss|(?P<milliseconds>ms|msec|milliseconds)|(?P<frames>frames?))"
+    r"(?P<name>.+?)(?: in)?? "
+    r"(?:s|secs?|seconds|(?:h+ )?m+ ss|(?P<milliseconds>ms|msec|milliseconds)|(?P<frames>frames?))"
 )
 
 Cells = tuple[str, list[str]]
@@ -85,14 +87,15 @@ def read_sheets(path: Path, roles: Roles) -> list[Sheet]:
         mark = max(trials, key=lambda mark: (len(trials[mark].columns), len(trials[mark].header)))
         candidates = [_under_header(_text_rows(path, mark, strict=True), roles, mark)]
     sheets = [sheet for sheet in candidates if not roles.lacking(sheet.columns)]
+    if not sheets:
+        raise _lacking(path, max(candidates, key=lambda sheet: len(sheet.columns)), roles)
     for sheet in candidates:
-        if not sheets or (roles.lacking(sheet.columns) and {"start", "end"} <= sheet.columns.keys()):
-            raise _lacking(path, max(candidates, key=lambda it: len(it.columns)) if not sheets else sheet, roles)
+        if roles.lacking(sheet.columns) and {"start", "end"} <= sheet.columns.keys():  # labels, not a sheet of notes
+            raise _lacking(path, sheet, roles)
     for sheet in sheets:
-        named = [cell.casefold() for cell in sheet.header if cell]
-        if len(set(named)) < len(named):
-            twice = next(name for index, name in enumerate(named) if name in named[:index])
-            raise WhenaboutsError(f"{path} has two columns named {shown(twice)}; rename one")
+        ((commonest, count),) = Counter(filter(None, sheet.header)).most_common(1)
+        if count > 1:
+            raise WhenaboutsError(f"{path} has two columns named {shown(commonest)}; rename one")
     return sheets
 
 

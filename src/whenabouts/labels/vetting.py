@@ -43,7 +43,7 @@ def vet(rows: Iterable[Row]) -> tuple[list[Label], list[Problem]]:
     if 2 * len(implausible) > timed:
         # One cause explains them all, so the spans are not listed one by one.
         errors = [problem for problem in problems if problem.outcome is Outcome.ERROR]
-        return [], [_wrong_unit(implausible, timed), *errors]
+        return [], [*errors, _wrong_unit(implausible, timed)]
     return usable, problems
 
 
@@ -88,7 +88,8 @@ def _usable_spans(label: Label, problems: list[Problem]) -> tuple[Span, ...]:
         else:
             kept.append(Span(max(start, 0.0), min(end, last)))
             outcome = Outcome.DOUBTFUL if _is_far_out(end, last) else Outcome.CLIPPED
-            cause = "was clipped to start at 0" if end <= last else f"was clipped to the video's {last:g} s"
+            cause = "starts before the video" if end <= last else f"ends after the video's {last:g} s"
+            cause += ", far out; it is clipped" if outcome is Outcome.DOUBTFUL else ""
         problems.append(Problem(place_of(label), outcome, f"the span {start:g} to {end:g} {cause}"))
     return tuple(kept)
 

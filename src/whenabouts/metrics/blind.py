@@ -35,12 +35,13 @@ def blind_shares(train: Sequence[Label]) -> list[ScoredSpan]:
     candidates = (np.transpose(np.triu_indices(_GRID_STEPS + 1, 1)) / _GRID_STEPS).astype(np.float32)
     # (candidates, labels)
     overlaps = np.array([np.maximum.reduceat(iou(spans, span[None]), firsts) for span in candidates])
-    guesses = []
+    guesses: list[ScoredSpan] = []
     while overlaps.size and len(guesses) < MAP_MOMENTS:
         fits = overlaps >= _FITTING_IOU
         counts = np.count_nonzero(fits, axis=1)
         best = (counts + overlaps.mean(axis=1)).argmax()  # the mean IoU settles ties
-        guesses.append(ScoredSpan(*candidates[best].tolist(), float(counts[best] / len(labelled))))
+        start, end = candidates[best].tolist()
+        guesses.append(ScoredSpan(start, end, float(counts[best] / len(labelled))))
         overlaps = overlaps[:, ~fits[best]]
     return guesses
 

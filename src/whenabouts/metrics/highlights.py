@@ -35,7 +35,8 @@ def is_rated(label: Label) -> bool:
 
 def per_query(labels: Sequence[Label], curves: Sequence[Sequence[float] | None]) -> dict[str, Floats]:
     """`HL-mAP` and `HL-Hit1` at each grade for each rated label, in 0..1. A query without a curve is a miss."""
-    scores = {f"HL-{name}{grade}": np.zeros(len(labels)) for grade in _GRADES for name in ("mAP", "Hit1")}
+    names = [f"HL-{name}{grade}" for grade in _GRADES for name in ("mAP", "Hit1")]
+    scores: dict[str, Floats] = {name: np.zeros(len(labels)) for name in names}
     clip_counts = [
         max(1, int((label.duration or 0) / CLIP_SECONDS)) if curve else 0
         for label, curve in zip(labels, curves, strict=True)

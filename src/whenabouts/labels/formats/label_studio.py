@@ -160,7 +160,7 @@ def write(labels: Sequence[Label], path: Path) -> None:
                 task["predictions"][0]["result"] += [
                     _filled(result, f"w{number}-{index}", label, span, kept.get("fps")) for result in kept["results"]
                 ]
-        except (AttributeError, KeyError, TypeError) as error:
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
             raise WhenaboutsError(f"qid {label.qid!r}: its `{FIELD}` field is damaged; remove it") from error
     write_json(list(tasks.values()), path)
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -79,12 +80,13 @@ class SheetReader:
 
     def doubts(self) -> Iterator[Problem]:
         counts_whole_units = any(rate != 1 for rate in self._rates.values())
-        likely = "" if counts_whole_units else ".," if self._sheet.delimiter == ";" else "."
+        likely = "" if counts_whole_units else "," if self._sheet.delimiter == ";" else "."
         if self._sheet.delimiter and (doubt := self._numbers.ambiguous(likely)):
-            cause = f"{doubt[1]!r} may hold a decimal mark or a thousands mark; save the times without thousands marks"
+            cause = f"{doubt[1]!r} may hold a thousands mark; save it without, or as {doubt[1]}0 if it is a decimal"
             yield Problem(doubt[0], Outcome.ERROR, cause)
 
     def seconds(self, role: str, text: str, place: str) -> float:
+        text = unicodedata.normalize("NFKC", text)  # full-width digits, no-break spaces
         if ":" in text:
             value = clock_seconds(text, self._reading.fps, shifted=self._reading.time_unit == "mm:ss")
             self._clocks += 1
