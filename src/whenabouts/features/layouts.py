@@ -125,7 +125,7 @@ class Hdf5File(Layout):
         if key in self._plain:  # ten times as quick as opening the dataset again
             offset, width, dtype = self._plain[key]
             rows = np.empty((max(last - first, 0), width), dtype)
-            if rows.size and os.preadv(self._descriptor, [rows], offset + first * rows.strides[0]) == rows.nbytes:
+            if rows.size and os.preadv(self._descriptor, [rows.data], offset + first * rows.strides[0]) == rows.nbytes:
                 return rows
         return self._dataset(key)[first:last]
 
