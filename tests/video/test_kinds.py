@@ -18,7 +18,7 @@ EVENT_ROWS = [[], [], [0], [0], [], []]
 @pytest.mark.parametrize("first_row", [0, 1, 3, 5])
 def test_rows_hold_the_event(kind, first_row):
     with read_video(kind) as reader:
-        rows = [red_quarters(pixels) for pixels in sample_frames(reader, 1.0, 32, first_row=first_row)]
+        rows = [red_quarters(pixels) for pixels in sample_frames(reader, 1.0, np.copy, first_row=first_row)]
         assert reader.end == pytest.approx(6, abs=0.11)
         assert not reader.is_partial
     assert rows[: 6 - first_row] == EVENT_ROWS[first_row:]

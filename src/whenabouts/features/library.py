@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import platformdirs
@@ -73,6 +73,25 @@ class Entry:
             return "missing"
 
 
+def new_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+def _columns(entry: Entry) -> tuple[object, ...]:
+    source = entry.id, os.fsencode(entry.origin), entry.key, entry.stamp, entry.content
+    return *source, *_recipe_columns(entry.recipe), entry.rows, entry.duration, entry.partial
+
+
+def _recipe_columns(recipe: Recipe) -> tuple[object, ...]:
+    return recipe.width, recipe.encoder or "", recipe.seconds_per_row
+
+
+def _from_columns(*columns: Any) -> Entry:
+    id, origin, key, stamp, content, width, encoder, seconds_per_row, rows, duration, partial = columns
+    recipe = Recipe(width, encoder or None, seconds_per_row)
+    return Entry(id, Path(os.fsdecode(origin)), key, stamp, content, recipe, rows, duration, bool(partial))
+
+
 class Library:
     """Safe to share between threads and processes. Nothing is created until something is added."""
 
@@ -83,6 +102,10 @@ class Library:
         self.path: Path = Path(chosen).expanduser().absolute()
         self._list = self.path / "library.sqlite"
         self.vectors_folder = self.path / "vectors"
+        self.work_folder = self.path / "work"
+
+    def exists(self) -> bool:
+        return self._list.exists()
 
     def revision(self) -> str:
         """A token that differs after any change to the entries."""
@@ -92,14 +115,18 @@ class Library:
         """All entries, or those of one recipe, in order of name."""
         if recipe is None:
             return self._entries("1")
-        values = recipe.encoder or "", recipe.seconds_per_row, recipe.width
-        return self._entries("encoder = ? AND seconds_per_row = ? AND width = ?", *values)
+        return self._entries("width = ? AND encoder = ? AND seconds_per_row = ?", *_recipe_columns(recipe))
 
     def entry(self, id: str) -> Entry | None:
         return next(iter(self._entries("id = ?", id)), None)
 
     def entries_from(self, origin: Path) -> list[Entry]:
         return self._entries("origin = ?", os.fsencode(origin))
+
+    def entries_under(self, path: StrPath) -> list[Entry]:
+        """Those from one file, or from anywhere under a folder, whether or not it is still there."""
+        top = Path(path).resolve()
+        return [entry for entry in self.entries() if entry.origin.is_relative_to(top)]
 
     def entries_with(self, content: str) -> list[Entry]:
         return self._entries("content = ?", content)
@@ -117,7 +144,9 @@ class Library:
 
     def is_intact(self, entry: Entry) -> bool:
         try:
-            return self.vectors_file(entry.content).stat().st_size == entry.rows * entry.recipe.width * ROW_TYPE.itemsize
+            return (
+                self.vectors_file(entry.content).stat().st_size == entry.rows * entry.recipe.width * ROW_TYPE.itemsize
+            )
         except FileNotFoundError:
             return False
 
@@ -139,29 +168,23 @@ class Library:
 
     def update(self, add: Iterable[Entry] = (), remove: Iterable[Entry] = ()) -> None:
         """Change the list in one step. An entry replaces any with its id, or with its source and recipe."""
-        added = [
-            (e.id, os.fsencode(e.origin), e.key, e.stamp, e.content, e.recipe.width, e.recipe.encoder or "")  # noqa: RUF005
-            + (e.recipe.seconds_per_row, e.rows, e.duration, e.partial)
-            for e in add
-        ]
         self.path.mkdir(parents=True, exist_ok=True)
         with self._connection() as (database, is_blank):
             if is_blank:
                 database.executescript(_SCHEMA)
             with database:
                 database.executemany("DELETE FROM entries WHERE id = ?", [(entry.id,) for entry in remove])
-                database.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", added)
-                database.execute("UPDATE revision SET token = ?", [uuid.uuid4().hex])
+                database.executemany(
+                    "REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_columns, add)
+                )
+                database.execute("UPDATE revision SET token = ?", [new_id()])
 
     def _entries(self, condition: str, *values: object) -> list[Entry]:
         found = self._select(f"SELECT * FROM entries WHERE {condition} ORDER BY origin, key", *values)
-        return [
-            Entry(id, Path(os.fsdecode(origin)), key, stamp, content, Recipe(width, encoder or None, step), *measures)
-            for id, origin, key, stamp, content, width, encoder, step, *measures in found
-        ]
+        return [_from_columns(*columns) for columns in found]
 
     def _select(self, statement: str, *values: object) -> list[sqlite3.Row]:
-        if not self._list.exists():
+        if not self.exists():
             return []
         with self._connection() as (database, is_blank):
             return [] if is_blank else database.execute(statement, values).fetchall()

@@ -13,6 +13,7 @@ from whenabouts.video.files import UnreadableVideo
 
 MAX_HOURS = 48
 MAX_PIXELS = 8192 * 8192
+_USUAL_BYTES_PER_SECOND = 250_000
 
 RAW_FORMATS = ("h264", "hevc", "m4v", "mpegvideo")
 _CONTAINERS = "asf,avi,dv,flv,gif,ivf,matroska,mov,mpeg,mpegts,mxf,nut,ogg,rm,wtv,yuv4mpegpipe"
@@ -34,7 +35,17 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         stream = _picture_stream(path, container)
         check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
         check_length(path, (container.duration or 0) / av.time_base)
+        stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}  # The size can change midway.
         yield container, stream
+
+
+def rough_duration(path: Path) -> float:
+    """Seconds, good enough to estimate the time that a file will take; never zero."""
+    try:
+        with open_video(path) as (container, _):
+            return max(1.0, (container.duration or 0) / av.time_base or container.size / _USUAL_BYTES_PER_SECOND)
+    except UnreadableVideo:
+        return 1.0
 
 
 def check_frame_size(path: Path, width: int, height: int) -> None:

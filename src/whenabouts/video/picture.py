@@ -2,15 +2,13 @@
 
 import av
 import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 from PIL import Image
 
 from whenabouts.video.hdr import HLG, PQ, tone_map
 
 Pixels = NDArray[np.uint8]
-
-_SCALING = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 
 class Display:
@@ -34,19 +32,10 @@ class Display:
         return (size[1], size[0]) if self._transposed else size
 
     def pixels(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
-        """RGB, `(height, width, 3)`. Scaling comes first, so a large frame is never converted at its full size."""
+        """RGB, `(height, width, 3)`."""
         stored = (height, width) if self._transposed else (width, height)
-        pixels = self._scaler.reformat(frame, *stored, "rgb24", interpolation=_SCALING, threads=1).to_ndarray()
+        pixels = self._scaler.reformat(frame, *stored, "rgb24", threads=1).to_ndarray()
         if frame.color_trc in (PQ, HLG):
             pixels = np.asarray(Image.fromarray(pixels).filter(tone_map(frame.color_trc)))
         turned = pixels.transpose(1, 0, 2) if self._transposed else pixels
         return np.ascontiguousarray(turned[:: self._down, :: self._across], np.uint8)
-
-    def square(self, frame: av.VideoFrame, side: int, centre_crop: bool) -> Pixels:
-        """What an encoder takes: the whole picture squashed, or its middle."""
-        if not centre_crop:
-            return self.pixels(frame, side, side)
-        width, height = self.size(frame)
-        width, height = (min(8 * side, side * length // min(width, height)) for length in (width, height))
-        left, top = (width - side) // 2, (height - side) // 2
-        return self.pixels(frame, width, height)[top : top + side, left : left + side]

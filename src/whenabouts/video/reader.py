@@ -48,13 +48,13 @@ class Reader:
         rate = (stream.codec_context.framerate if self._raw else None) or stream.guessed_rate or 25
         self.frame_seconds = 1 / float(rate)
         self._tick = float(stream.time_base or 1)
+        self.promised_duration = self._duration_in_header()
         self._last_frame_start = self._picture_end = self._any_stream_end = 0.0
         self._broke_off = False
         stream.codec_context.thread_type = "AUTO"
 
-    @property
-    def promised_duration(self) -> float | None:
-        """How long the header says the file is. In other formats FFmpeg only estimates it from what is there."""
+    def _duration_in_header(self) -> float | None:
+        """In other formats FFmpeg only estimates it from what is there."""
         if self.format == "avi":
             return self.stream.frames * self._tick or None
         if self.format == "mov" and self.stream.duration:
@@ -115,6 +115,9 @@ class Reader:
                 yield Shown(seconds, frame)
         if seconds is None:
             raise UnreadableVideo(self.path, "none of its frames can be decoded")
+        if self._last_frame_start - seconds > max(1, 2 * self.frame_seconds):
+            # The rest is listed but holds no picture, as in a download that has yet to be filled in.
+            self._broke_off, self._last_frame_start, self._picture_end = True, seconds, seconds + self.frame_seconds
 
     def frames_from(self, start: float) -> Iterator[Shown]:
         """The frame on screen at `start`, given that time, and then those that follow it."""

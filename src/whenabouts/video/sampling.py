@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import repeat
 
+from av import VideoFrame
+
 from whenabouts.video.picture import Display, Pixels
 from whenabouts.video.reader import MAX_REORDERING, TICK, Packet, Reader
 
@@ -12,9 +14,9 @@ _PROGRESSIVE = 1
 
 
 def sample_frames(
-    reader: Reader, seconds_per_row: float, side: int, centre_crop: bool = False, first_row: int = 0
+    reader: Reader, seconds_per_row: float, fit: Callable[[Pixels], Pixels], first_row: int = 0
 ) -> Iterator[Pixels]:
-    """Square pictures for rows `first_row` and on. Afterwards `reader.end` is the video's measured duration."""
+    """Pictures for rows `first_row` and on, each passed through `fit`. Afterwards `reader.end` is the duration."""
 
     def rows_before(seconds: float) -> int:
         return max(0, math.ceil((seconds - TICK) / seconds_per_row - 0.5))
@@ -25,13 +27,18 @@ def sample_frames(
     frames = reader.frames(packets)
     row, held = first_row, next(frames).frame
     display = Display(reader.stream, held)
+
+    def shown(frame: VideoFrame) -> Pixels:
+        # Having FFmpeg scale as it converts is quicker, but moved rows as far as a cosine of 0.973 from the stock ones.
+        return fit(display.pixels(frame, *display.size(frame)))
+
     for seconds, frame in frames:
         if (count := rows_before(seconds) - row) > 0:
-            yield from repeat(display.square(held, side, centre_crop), count)
+            yield from repeat(shown(held), count)
             row += count
         held = frame
     rows = max(1, math.ceil(reader.end / seconds_per_row - 0.001))
-    yield from repeat(display.square(held, side, centre_crop), rows - row)
+    yield from repeat(shown(held), rows - row)
 
 
 def _can_skip_frames(reader: Reader) -> bool:

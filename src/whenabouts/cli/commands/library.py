@@ -1,0 +1,140 @@
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from whenabouts.console import log, printable
+
+if TYPE_CHECKING:
+    from whenabouts.features.library import Entry, Library
+
+LibraryOption = Annotated[Path | None, typer.Option("--library", metavar="DIR", help="Where encoded videos are kept.")]
+_Format = Annotated[Literal["table", "json"], typer.Option("--format")]
+_DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")]
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(help="List, describe and prune the library of encoded videos.", no_args_is_help=True)
+    group.command("list")(list_entries)
+    group.command()(describe)
+    group.command()(prune)
+    group.command()(forget)
+    app.add_typer(group, name="library")
+
+
+def amount_of_video(entries: Sequence["Entry"]) -> str:
+    from whenabouts.spans import clock_text
+
+    length = clock_text(sum(entry.duration for entry in entries), 0)
+    return f"{len(entries):,} video{'' if len(entries) == 1 else 's'} ({length})"
+
+
+def list_entries(
+    under: Annotated[Path | None, typer.Argument(help="Only this file or folder.")] = None,
+    library: LibraryOption = None,
+    form: _Format = "table",
+) -> None:
+    """List each video, with its length and whether its file still matches."""
+    from whenabouts.spans import clock_text
+
+    opened = _open(library)
+    entries = opened.entries_under(under) if under else opened.entries()
+    if form == "json":
+        print(json.dumps([_facts(opened, entry) for entry in entries], indent=2))
+        return
+    several_recipes = len({entry.recipe for entry in entries}) > 1
+    for entry in entries:
+        recipe = f"  [{_recipe_text(entry)}]" if several_recipes else ""
+        print(printable(f"{clock_text(entry.duration, 0):>8}  {_condition(opened, entry):<8}  {entry.name}{recipe}"))
+    if not entries:
+        log.info("nothing is indexed%s; add videos with `whenabouts index`", f" under {under}" if under else "")
+
+
+def describe(library: LibraryOption = None, form: _Format = "table") -> None:
+    """Say where the library is, how large, and what it holds of each recipe."""
+    from collections import Counter
+    from dataclasses import asdict
+
+    opened = _open(library)
+    size = sum(file.stat().st_size for file in opened.path.rglob("*") if file.is_file()) if opened.exists() else 0
+    groups = [opened.entries(recipe) for recipe in opened.recipes()]
+    conditions = [Counter(_condition(opened, entry) for entry in entries) for entries in groups]
+    if form == "json":
+        recipes = [
+            asdict(entries[0].recipe) | {"videos": len(entries), "seconds": sum(e.duration for e in entries), **counts}
+            for entries, counts in zip(groups, conditions, strict=True)
+        ]
+        print(json.dumps({"path": str(opened.path), "bytes": size, "recipes": recipes}, indent=2))
+        return
+    print(printable(f"{opened.path}: {size / 1e6:,.1f} MB{', being indexed now' if opened.is_indexing() else ''}"))
+    for entries, counts in zip(groups, conditions, strict=True):
+        tally = ", ".join(f"{count:,} {condition}" for condition, count in counts.most_common())
+        print(printable(f"{_recipe_text(entries[0])}: {amount_of_video(entries)}; {tally}"))
+
+
+def prune(
+    library: LibraryOption = None,
+    unreachable: Annotated[
+        bool, typer.Option("--unreachable", help="Also drop videos whose folder is missing, as on an unplugged drive.")
+    ] = False,
+    dry_run: _DryRun = False,
+) -> None:
+    """Drop deleted videos, and free the space of rows that nothing uses."""
+    from whenabouts.features import library_pruning
+
+    pruned = library_pruning.prune(_open(library), unreachable=unreachable, dry_run=dry_run)
+    _report(pruned.removed, pruned.freed_bytes, dry_run)
+    if pruned.out_of_reach:
+        log.info(
+            "kept %s whose folder is missing or empty, such as %s; if that is no unplugged drive, add --unreachable",
+            amount_of_video(pruned.out_of_reach),
+            pruned.out_of_reach[0].origin,
+        )
+
+
+def forget(
+    paths: Annotated[list[Path], typer.Argument(help="Videos, folders or imported feature files.")],
+    library: LibraryOption = None,
+    dry_run: _DryRun = False,
+) -> None:
+    """Take videos out of the library. Their files are not touched."""
+    from whenabouts.features import library_pruning
+
+    pruned = library_pruning.prune(_open(library), paths, dry_run=dry_run)
+    _report(pruned.removed, pruned.freed_bytes, dry_run)
+
+
+def _open(path: Path | None) -> "Library":
+    from whenabouts.features.library import Library
+
+    return Library(path)
+
+
+def _report(removed: Sequence["Entry"], freed_bytes: int, dry_run: bool) -> None:
+    for entry in removed:
+        print(printable(entry.name))
+    if dry_run:
+        log.info("would drop %s", amount_of_video(removed))
+    else:
+        log.info("dropped %s and freed %.1f MB", amount_of_video(removed), freed_bytes / 1e6)
+
+
+def _condition(library: "Library", entry: "Entry") -> str:
+    if not library.is_intact(entry):
+        return "damaged"
+    state = entry.state()
+    return "partial" if entry.partial and state == "current" else state
+
+
+def _recipe_text(entry: "Entry") -> str:
+    recipe = entry.recipe
+    return f"{recipe.encoder or 'unnamed encoder'}, {recipe.width} wide, {recipe.seconds_per_row:g} s a row"
+
+
+def _facts(library: "Library", entry: "Entry") -> dict[str, Any]:
+    from dataclasses import asdict
+
+    own = {"id": entry.id, "video": entry.name, "duration": entry.duration, "rows": entry.rows}
+    return own | {"state": _condition(library, entry)} | asdict(entry.recipe)
