@@ -33,7 +33,7 @@ class Hub(BaseHTTPRequestHandler):
         elif name in self.server.refused:
             status = 403
         elif not file.is_file():
-            status, fault = 404, "EntryNotFound"
+            status, fault = 404, "EntryNotFound" if name == "tokenizer.model" else ""  # as the hub; as a mirror
         body = file.read_bytes() if status == 200 else b""
         self.send_response(status)
         self.send_header("X-Error-Code", fault)

@@ -47,7 +47,9 @@ def test_a_sentence_of_no_known_word_is_zero_and_said(tmp_path, caplog):
     assert "no word of 2 sentence" in caplog.text
 
 
-@pytest.mark.parametrize("content", ["", b"PK\x03\x04\0\0 1 2", "the\t1\t0\n", "the 1 0\n".encode("utf-16"), "a b c\n"])
+@pytest.mark.parametrize(
+    "content", ["", b"PK\x03\x04\0\0 1 2", "the\t1\t0\n", "the 1 0\n".encode("utf-16"), "a b c\n", "a 1 2\rb 3 4\r"]
+)
 def test_other_files_are_refused(tmp_path, content):
     with pytest.raises(WhenaboutsError, match="is not a GloVe file"):
         glove(tmp_path, content)

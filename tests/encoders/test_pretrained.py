@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
-from tiny_encoders import tiny_bert, tiny_clip, tiny_siglip
+from tiny_encoders import SIZES, tiny_bert, tiny_clip, tiny_siglip
 
 from whenabouts import encoders
 from whenabouts.errors import WhenaboutsError
@@ -91,6 +91,12 @@ def cut_off(path):
         (lambda folder: cut_off(folder / "config.json"), r"damaged \(config.json"),
         (lambda folder: (folder / "config.json").unlink(), "has no config.json"),
         (lambda folder: (folder / "config.json").write_text(json.dumps({"model_type": "gpt2"})), "of type 'gpt2'"),
+        (
+            lambda folder: (folder / "config.json").write_text(
+                json.dumps(SIZES | {"model_type": "distilbert", "hidden_dim": 8, "vocab_size": 8})
+            ),
+            "damaged",
+        ),
         (lambda folder: (folder / "model.safetensors").rename(folder / "pytorch_model.bin"), "pickled weights"),
         (lambda folder: rewrite_weights(folder, lambda w: dict(list(w.items())[:3])), r"damaged \(weights"),
         (lambda folder: rewrite_weights(folder, lambda w: {k: v * np.nan for k, v in w.items()}), "not finite"),

@@ -33,7 +33,7 @@ class Checkpoint:
         self.folder = _cached_snapshot(name) if self._on_hub else Path(name)
 
         self.config = self.document(self.file(CONFIG))
-        self.type = self.config.get("model_type")
+        self.type = str(self.config.get("model_type"))
         if self.type not in types:
             raise WhenaboutsError(f"encoder {name} is of type {self.type!r}; give one of type {', '.join(types)}")
         if self._on_hub and not any((self.folder / choice).is_file() for choice in WEIGHTS):

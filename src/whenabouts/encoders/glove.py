@@ -18,6 +18,7 @@ from whenabouts.errors import WhenaboutsError
 _WORDS = re.compile(r"\w+?(?=n't\b)|n't\b|'s\b|\w+")  # split as GloVe's corpus was: "does n't", "man 's"
 _NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _WORD2VEC_HEADER = re.compile(rb"\d+ \d+")
+_NOT_IN_A_ROW = re.compile(rb"[\0\r]")
 _LONGEST_ROW = 1 << 20  # bytes
 
 
@@ -41,10 +42,10 @@ class Glove:
                 self._seen_rows += 1
         fields = line.split()
         self.width = len(list(takewhile(_NUMBER.fullmatch, reversed(fields[1:]))))
-        if self.width < 2 or b"\0" in line or line.rstrip().count(b" ") < self.width:
+        if self.width < 2 or _NOT_IN_A_ROW.search(line.rstrip()) or line.rstrip().count(b" ") < self.width:
             raise WhenaboutsError(
-                f"{path} is not a GloVe file: each row should be a word and its numbers, parted by spaces, in UTF-8 "
-                "(unpack a .zip first; for a pretrained model give its folder)"
+                f"{path} is not a GloVe file: each line (ended by LF or CRLF) should be a word and its numbers, "
+                "parted by spaces, in UTF-8 (unpack a .zip first; for a pretrained model give its folder)"
             )
 
     def encode(self, sentences: Sequence[str]) -> list[EncodedSentence]:

@@ -69,10 +69,18 @@ class _OtherBertLike:
         import transformers
 
         transformers.logging.disable_progress_bar()
+        transformers.logging.set_verbosity_error()
         self._device = hardware.device()
-        self._model = transformers.AutoModel.from_pretrained(
-            checkpoint.folder, dtype=hardware.fast_dtype(self._device), use_safetensors=True, trust_remote_code=False
-        ).to(self._device)
+        model, report = transformers.AutoModel.from_pretrained(
+            checkpoint.folder,
+            dtype=hardware.fast_dtype(self._device),
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+        if missing := [key for key in report["missing_keys"] if not key.startswith("pooler.")]:
+            raise KeyError(min(missing))  # transformers would fill it with random numbers
+        self._model = model.to(self._device)
         self.width: int = self._model.config.hidden_size
         # RoBERTa and MPNet count positions from 2.
         self.longest: int = min(self._model.config.max_position_embeddings - 2, _LONGEST_SENTENCE)

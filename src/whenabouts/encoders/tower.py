@@ -70,7 +70,8 @@ class Weights:
         if side:
             given = given.get(f"{side}_config_dict") or given.get(f"{side}_config") or {}
         heads = 8 if (self.type, side) == ("clip", "text") else 12
-        self.config = {"num_hidden_layers": 12, "num_attention_heads": heads} | _CONFIG_DEFAULTS[self.type] | given
+        sizes: dict[str, Any] = {"num_hidden_layers": 12, "num_attention_heads": heads}
+        self.config = sizes | _CONFIG_DEFAULTS[self.type] | given
         files = [safe_open(path, "pt") for path in checkpoint.weight_files]
         self._homes = {_usual_name(key): (file, key) for file in files for key in file.keys()}  # noqa: SIM118
 
