@@ -92,16 +92,16 @@ class PretrainedFrames:
 
     @torch.inference_mode()
     def _encode(self, frames: Frames) -> NDArray[np.float32]:
-        patches = self._patches(np.stack([self._fitted(frame) for frame in frames]))
+        patches = self._patches(np.stack([self.fit(frame) for frame in frames]))
         with self._checkpoint.reading("weights"):
             return unit_rows(self._ends.pool(self._tower(self._ends.start(self._embed(patches))))).numpy()
 
-    def _fitted(self, frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    def fit(self, frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
         size = self.input_size, self.input_size
         if frame.shape[:2] == size:
             return frame
-        fit = ImageOps.fit if self.centre_crop else Image.Image.resize
-        return np.asarray(fit(Image.fromarray(frame), size, self._resampling))
+        scale = ImageOps.fit if self.centre_crop else Image.Image.resize
+        return np.asarray(scale(Image.fromarray(frame), size, self._resampling))
 
     def _patches(self, frames: NDArray[np.uint8]) -> Tensor:
         """`(n, size, size, 3)` bytes into `(n, patches, patch * patch * 3)` standardised values."""

@@ -51,6 +51,9 @@ class FrameEncoder(Protocol):
     def centre_crop(self) -> bool:
         """Whether that square is cut from the middle of a frame (CLIP), or is the whole frame squashed (SigLIP)."""
 
+    def fit(self, frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """The square that the model sees of an RGB frame, resampled as in its training."""
+
     def encode(self, frames: Frames) -> NDArray[np.float32]:
         """Unit rows `(n, width)` for `n` RGB frames `(h, w, 3)`, which are scaled here unless they already fit."""
 
