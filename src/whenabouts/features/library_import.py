@@ -28,7 +28,7 @@ def import_features(
     origin = Path(paths[0]).resolve()
     with claim(library, digest(origin), wait=True):
         with editing(library):
-            library.update()  # Refuses a damaged library before the work, and waits out any prune that missed the claim.
+            library.update()  # Refuses a damaged library early, and waits out a prune that missed the claim.
         with progress(f"Importing {origin.name}", len(files.videos)) as advance:
             copied = [_copy(library, files, video, origin, recipe, advance) for video in files.videos]
         with editing(library):

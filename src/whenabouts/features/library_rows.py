@@ -37,7 +37,7 @@ def write_rows(
         rows = file.tell() // row_bytes
         file.truncate(rows * row_bytes)
         on_rows(rows)
-        pictures = sample_frames(reader, seconds_per_row, encoder._fitted, first_row=rows)
+        pictures = sample_frames(reader, seconds_per_row, encoder.fit, first_row=rows)
         try:
             for batch in _batches_ahead(stills(takewhile(lambda _: not stop.is_set(), pictures)), decoder):
                 vectors = encoder.encode(np.stack([still.pixels for still in batch]))

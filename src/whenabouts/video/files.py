@@ -35,11 +35,13 @@ def video_files(paths: Iterable[StrPath]) -> list[Path]:
     for path in map(Path, paths):
         if not path.exists():
             raise WhenaboutsError(f"{path}: no such file or folder")
-        found.update((file.resolve(), None) for file in (_videos_under(path) if path.is_dir() else [path]))
+        found.update((file.resolve(), None) for file in (videos_under(path) if path.is_dir() else [path]))
     return list(found)
 
 
-def _videos_under(top: Path) -> Iterator[Path]:
+def videos_under(top: Path) -> Iterator[Path]:
+    """The videos in a folder and all its subfolders, in order of name, as paths that begin with `top`."""
+
     def report(error: OSError) -> None:
         log.warning("%s: %s; left out", error.filename, error.strerror)
 
@@ -52,5 +54,5 @@ def _videos_under(top: Path) -> Iterator[Path]:
         entered.add(real)
         # Hidden names are bins, half-written files, and the "._" companions that macOS leaves on other systems' drives.
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files = (real / name for name in sorted(names) if not name.startswith("."))
+        files = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
         yield from (file for file in files if file.suffix.lower() in VIDEO_SUFFIXES and file.is_file())

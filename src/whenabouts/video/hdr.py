@@ -1,4 +1,4 @@
-"""High dynamic range, as phones now record, in the ordinary colours that encoders know. Unmapped, it looks washed out."""
+"""High dynamic range, as phones record it, in the ordinary colours that encoders know."""
 
 from functools import cache
 
