@@ -51,7 +51,7 @@ def test_frames(make, processor, tmp_path, tolerance):
     encoder = encoders.frame_encoder(folder)
 
     assert encoder.encode(frames) == pytest.approx(expected, abs=tolerance)
-    assert (encoder.input_size, encoder.centre_crop) == (INPUT_SIZE, make is tiny_clip)
+    assert encoder.fit(frames[0]).shape == (INPUT_SIZE, INPUT_SIZE, 3)
     assert encoder.encode(frames[:0]).shape == (0, encoder.width)
 
 

@@ -61,7 +61,7 @@ class _ClipEnds:
 class PretrainedFrames:
     def __init__(self, name: str) -> None:
         self._checkpoint = checkpoint = Checkpoint(name, TWO_SIDED)
-        self.centre_crop = checkpoint.type == "clip"
+        self._centre_crop = checkpoint.type == "clip"
         document = checkpoint.document(checkpoint.file(*PREPROCESSORS))
         with checkpoint.reading("weights"):
             self._weights = weights = Weights(checkpoint, "vision")
@@ -100,7 +100,7 @@ class PretrainedFrames:
         size = self.input_size, self.input_size
         if frame.shape[:2] == size:
             return frame
-        scale = ImageOps.fit if self.centre_crop else Image.Image.resize
+        scale = ImageOps.fit if self._centre_crop else Image.Image.resize
         return np.asarray(scale(Image.fromarray(frame), size, self._resampling))
 
     def _patches(self, frames: NDArray[np.uint8]) -> Tensor:

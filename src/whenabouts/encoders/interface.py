@@ -47,12 +47,8 @@ class FrameEncoder(Protocol):
     def input_size(self) -> int:
         """The side, in pixels, of the square that the model sees."""
 
-    @property
-    def centre_crop(self) -> bool:
-        """Whether that square is cut from the middle of a frame (CLIP), or is the whole frame squashed (SigLIP)."""
-
     def fit(self, frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """The square that the model sees of an RGB frame, resampled as in its training."""
+        """The square that the model sees of an RGB frame: its middle (CLIP) or all of it squashed (SigLIP)."""
 
     def encode(self, frames: Frames) -> NDArray[np.float32]:
         """Unit rows `(n, width)` for `n` RGB frames `(h, w, 3)`, which are scaled here unless they already fit."""
