@@ -19,6 +19,7 @@ from whenabouts.search.request import encoder_for_videos
 from whenabouts.storage import StrPath, refuse_to_replace_input
 
 _QUERIES_AT_ONCE = 256
+_ANSWERS = ("relevant_clip_ids", "saliency_scores")  # the truth has no place among predictions
 
 
 def predict(
@@ -58,5 +59,6 @@ def _predictions(model: Model, labels: Sequence[Label], features: FeatureSource)
             asks = [Ask(label.query, label.video, label.duration or 0.0) for label in some]
             for label, ask, located in zip(some, asks, model.locate(features, asks), strict=True):
                 relevance = clip_relevance(located.relevance, ask.duration, features.recipe.seconds_per_row)
-                yield Prediction(label.qid, label.query, label.video, located.moments, relevance)
+                extra = {key: value for key, value in label.extra.items() if key not in _ANSWERS}
+                yield Prediction(label.qid, label.query, label.video, located.moments, relevance, extra)
             advance(len(some))

@@ -25,8 +25,9 @@ from whenabouts.console import log
 
 POOLED_ROWS = (1, 3, 9)  # a glimpse counts, and something that lasts counts for more
 NEIGHBOURS = 10
-# A logistic fit, rounded, on training queries against their own and other videos: see docs/search.md.
-CONTEXT_WEIGHT, SLOPE, EVEN_ODDS = 0.5, 1.6, 0.9
+# A logistic fit, rounded, on training queries against their own and other videos; even odds are where present and
+# absent things part in real footage. See docs/search.md.
+CONTEXT_WEIGHT, SLOPE, EVEN_ODDS = 0.5, 1.6, 0.8
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,12 @@ class Background:
 
     def centred(self, sentences: Tensor) -> Tensor:
         return sentences - self.sentences.mean(dim=0)
+
+    def probes(self, sentences: Tensor) -> Tensor:
+        """What to multiply rows by. Little of a general sentence ("a person") survives centring, so it is scaled up."""
+        centred = self.centred(sentences)
+        share = centred.norm(dim=-1, keepdim=True) / self.centred(self.sentences).norm(dim=-1).mean().clamp(min=1e-6)
+        return centred / share.clamp(0.7, 1).square()
 
     def responses(self, rows: Tensor) -> Tensor:
         """`(..., bank)`: how much more similar each row is to each everyday sentence than to all of them."""
@@ -73,7 +80,7 @@ def presence(
         rows, sentences, background = rows.float(), sentences.float(), background.to(rows.device)
         responses = background.responses(rows).mT  # (videos, bank, time)
         queries = torch.arange(len(sentences), device=rows.device)
-        similarity = (background.centred(sentences) @ rows.mT)[video_of_query, queries]  # (queries, time)
+        similarity = (background.probes(sentences) @ rows.mT)[video_of_query, queries]  # (queries, time)
         inside = torch.arange(rows.shape[1], device=rows.device) < row_counts[video_of_query, None]
         # Zero padding shrinks both sides of this ratio alike, so a video's ends need no care.
         standardised = torch.stack(

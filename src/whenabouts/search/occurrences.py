@@ -1,19 +1,17 @@
 """From a model's rival answers in a window to every distinct occurrence, each with a score of its own."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch.nn.utils.rnn import pad_sequence
 
 from whenabouts.features.source import FeatureSource
 from whenabouts.model import Located, Model
-from whenabouts.networks.presence import Background, presence
+from whenabouts.networks.presence import SLOPE, Background
 from whenabouts.search.moment import Moment
-from whenabouts.spans import ScoredSpan
+from whenabouts.spans import Floats, ScoredSpan
 from whenabouts.windows import Window
 
 _MOST_SHARED = 0.25  # of the shorter of two distinct moments
@@ -45,34 +43,33 @@ def occurrences(
 
     Here it scores as the best one does, less what it lacks in relevance or, if that is more, in likeness to the query.
     """
-    spans = distinct(located.moments, len(located.moments))
-    if len(spans) < 2:
-        return spans
-    best = spans[0].score
-    relevance = np.array([located.relevance[_rows(span, window, 1)].mean() for span in spans])
-    scores = best * np.minimum(1, relevance / max(relevance[0], 1e-9))
+    best = located.moments[0]
+    apart = [span for span in located.moments[1:] if not _are_one(span, best) and not _is_flank(span, best)]
+    if not apart:
+        return [best]
+    spans = [best, *apart]
+    relevance = _means(located.relevance, spans, window, 1)
+    scores = best.score * np.sqrt(np.minimum(1, relevance / max(relevance[0], 1e-9)))
     if model.shared_space:
-        logits = _presence_in(spans, window, features, sentence, Background.of(model.text_encoder))
-        scores = np.minimum(scores, (torch.tensor(best).logit(1e-6) + logits - logits[0]).sigmoid().numpy())
-    others = zip(spans[1:], scores[1:].tolist(), strict=True)
-    return [spans[0], *(span._replace(score=_RUNNER_UP * score) for span, score in others)]
+        background, rows = Background.of(model.text_encoder), window.read(features)
+        similarity = rows @ background.probes(torch.from_numpy(sentence)) / background.spread(rows[::8]).mean()
+        evidence = SLOPE * torch.from_numpy(_means(similarity.numpy(), spans, window, window.pooled))
+        scores = np.minimum(scores, (torch.tensor(best.score).logit(1e-6) + evidence - evidence[0]).sigmoid().numpy())
+    # The model's own score still counts in choosing boundaries, or an occurrence would shrink to its best row.
+    ranked = sorted(zip(apart, scores[1:].tolist(), strict=True), key=lambda pair: -pair[0].score * pair[1])
+    return [best, *distinct((span._replace(score=_RUNNER_UP * score) for span, score in ranked), len(ranked))]
 
 
-def _presence_in(
-    spans: Sequence[ScoredSpan],
-    window: Window,
-    features: FeatureSource,
-    sentence: NDArray[np.float32],
-    background: Background,
-) -> torch.Tensor:
-    rows = window.read(features)
-    parts = [rows[_rows(span, window, window.pooled)] for span in spans]
-    counts, sentences = torch.tensor(list(map(len, parts))), torch.from_numpy(sentence).expand(len(parts), -1)
-    return presence(pad_sequence(parts, batch_first=True), counts, torch.arange(len(parts)), sentences, background)
+def _is_flank(span: ScoredSpan, best: ScoredSpan) -> bool:
+    """A scrap left over beside the best span is more of the same occurrence."""
+    touches = span.start <= best.end + 1e-3 and best.start <= span.end + 1e-3
+    return touches and span.end - span.start < _MOST_SHARED * (best.end - best.start)
 
 
-def _rows(span: ScoredSpan, window: Window, pooled: int) -> slice:
-    """The window's rows under a span, counted in groups of `pooled`. Never empty."""
-    first, last = (round((time - window.start) / (window.seconds_per_row * pooled)) for time in span[:2])
-    first = min(first, math.ceil((window.last - window.first) / pooled) - 1)
-    return slice(first, max(last, first + 1))
+def _means(curve: Floats, spans: Sequence[ScoredSpan], window: Window, pooled: int) -> Floats:
+    """The mean under each span of a curve with a value for every `pooled` rows of the window."""
+    edges = np.round((np.array(spans)[:, :2] - window.start) / (window.seconds_per_row * pooled)).astype(int)
+    firsts = edges[:, 0].clip(0, len(curve) - 1)
+    lasts = edges[:, 1].clip(firsts + 1, len(curve))
+    running = np.concatenate([[0], curve.cumsum(dtype=float)])
+    return (running[lasts] - running[firsts]) / (lasts - firsts)

@@ -21,15 +21,14 @@ from whenabouts.search.subtitles import Subtitles
 from whenabouts.spans import Floats
 from whenabouts.storage import StrPath
 
-_SMALL_SEARCH_SECONDS = 600
-_CAUTION = 0.25
+_SMALL_SEARCH_SECONDS, _CAUTION, _LONGEST_ODDS = 60, 0.4, 4.0
 
 _Plan = list[tuple[Shelf, Collection[str] | None]]  # each shelf with its videos to search; None stands for all
 
 
 def default_min_score(seconds: float) -> float:
-    """Even odds, and more in a large search, where a look-alike is ever more likely to turn up by chance."""
-    odds = math.pow(max(1.0, seconds / _SMALL_SEARCH_SECONDS), _CAUTION)
+    """From 0.5 for a minute of video to 0.8 for half an hour or more, in which a look-alike is likelier to turn up."""
+    odds = min(math.pow(max(1.0, seconds / _SMALL_SEARCH_SECONDS), _CAUTION), _LONGEST_ODDS)
     return odds / (1 + odds)
 
 

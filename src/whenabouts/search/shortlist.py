@@ -31,7 +31,7 @@ class Shortlist:
 
     def presence(self, sentence: NDArray[np.float32]) -> Floats:
         """For each window, `presence` up to a shift and a scale; a block stands in for the single row too."""
-        blocks = self._similarity(self._background.centred(torch.from_numpy(sentence))) / self._spreads
+        blocks = self._similarity(self._background.probes(torch.from_numpy(sentence))) / self._spreads
         lasting = np.convolve(blocks, np.full(3, 1 / 3, np.float32))[1:-1]
         peak = (2 * self._over_windows(np.maximum, blocks) + self._over_windows(np.maximum, lasting)) / 3
         return peak + CONTEXT_WEIGHT * self._over_windows(np.add, blocks) / self._lengths

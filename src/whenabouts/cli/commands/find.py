@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from whenabouts.cli.commands.library import LibraryOption
+
 
 def register(app: typer.Typer) -> None:
     @app.command()
@@ -17,7 +19,9 @@ def register(app: typer.Typer) -> None:
         top: Annotated[int, Option(metavar="K", help="List at most this many moments.")] = 10,
         min_score: Annotated[
             float | None,
-            Option(metavar="X", help="From 0, which always lists, to 1.  [default: 0.5, more in a large search]"),
+            Option(
+                metavar="X", help="From 0, which always lists, to 1.  [default: 0.5 to 0.8, by the length searched]"
+            ),
         ] = None,
         format: Annotated[Literal["table", "json", "csv", "vtt"], Option(help="How to print the moments.")] = "table",
         clips: Annotated[Path | None, Option(metavar="DIR", help="Save each moment as a clip here.")] = None,
@@ -27,7 +31,7 @@ def register(app: typer.Typer) -> None:
         ] = None,
         explain: Annotated[Path | None, Option(metavar="FILE.png", help="Draw why the best moment was chosen.")] = None,
         subtitles: Annotated[bool, Option(help="Search subtitle files beside the videos too.")] = True,
-        library: Annotated[Path | None, Option(metavar="DIR", help="Where encoded videos are kept.")] = None,
+        library: LibraryOption = None,
         encoder: Annotated[
             str | None, Option(metavar="NAME", help="A CLIP or SigLIP model, by name or folder.")
         ] = None,
