@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 # Each name loads on first use: importing PyTorch costs a second that `--help` and `evaluate` should not pay.
 _HOMES = {
     "audit": "auditing.run",

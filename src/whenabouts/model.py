@@ -17,6 +17,7 @@ from whenabouts import encoders, hardware
 from whenabouts.encoders import EncodedSentence
 from whenabouts.errors import WhenaboutsError
 from whenabouts.features.source import FeatureSource, Recipe
+from whenabouts.labels.label import Label
 from whenabouts.networks import decoding
 from whenabouts.networks.presence import Background, presence
 from whenabouts.networks.seam import Batch, Scores
@@ -42,6 +43,10 @@ class Ask:
     duration: float
     within: Span | None = None
     """Look only at this stretch of the video."""
+
+    @staticmethod
+    def about(label: Label) -> Ask:
+        return Ask(label.query, label.video, label.duration or 0.0)
 
 
 @dataclass(frozen=True)
@@ -156,11 +161,11 @@ class Model:
                 gatherings[ask].add(window, spans[real], chance[real], curve)
         return [gathering.located(top, suppression) for gathering in gatherings]
 
-    def score(self, batch: Batch) -> Scores:
-        """The networks' average."""
+    def score(self, batch: Batch, pooled: bool = True) -> Scores:
+        """The networks' average: of the hierarchy's levels together if `pooled`, else of its last."""
         with self.autocast():
             each = [network(batch) for network in self.networks]
-        if self.settings and self.settings.hierarchy:
+        if pooled and self.settings and self.settings.hierarchy:
             from whenabouts.networks.hierarchy import pool_levels
 
             each = [pool_levels(scores, self.settings.levels.pooling) for scores in each]

@@ -43,7 +43,7 @@ class Settings(Section):
     learning_rate: PositiveFloat = 2e-3
     plateau_decay: float = Field(1.0, gt=0, le=1)
     """Multiplies the learning rate whenever the held-out score has stalled for `patience` epochs."""
-    weight_decay: NonNegativeFloat = 0.05
+    weight_decay: NonNegativeFloat = 0.5
     clip_norm: PositiveFloat | None = None
     average_weights: bool = True
     precision: Literal["auto", "float32"] = "auto"

@@ -13,6 +13,7 @@ from torch.nn import functional as F
 from whenabouts.networks.seam import Scores
 from whenabouts.settings.hierarchy import LevelSettings
 from whenabouts.spans import iou
+from whenabouts.training.objectives import masked_mean
 
 PRIOR_RANGE = 0.01, 0.5
 
@@ -37,10 +38,8 @@ def coarser_loss(
     smoothed = target
     if settings.loss == "label_smoothing":
         smoothed = target * (1 - settings.smoothing) + settings.smoothing / 2
-    losses, closed = (
-        _mean(F.binary_cross_entropy_with_logits(logits, smoothed.expand_as(logits), reduction="none"), valid),
-        nothing,
-    )
+    each = F.binary_cross_entropy_with_logits(logits, smoothed.expand_as(logits), reduction="none")
+    losses, closed = masked_mean(each, valid), nothing
     if settings.loss in ("mi_pul", "pul"):
         bag = bag_of(scores, spans, span_mask)
         unlabelled = valid & ~bag
@@ -53,14 +52,16 @@ def coarser_loss(
 
 def bag_of(scores: Scores, spans: Tensor, span_mask: Tensor) -> Tensor:
     """`(queries, candidates)`: those inside a span snapped outward to candidates' edges, and each span's best."""
-    candidates, valid = scores.spans[:, None], scores.mask[:, None]  # (queries, 1, candidates, ...)
-    starts, ends, start, end = candidates[..., 0], candidates[..., 1], spans[..., :1], spans[..., 1:]
+    owners, label = span_mask.nonzero()[:, 0], spans[span_mask]
+    candidates, valid = scores.spans[owners], scores.mask[owners]  # (spans, candidates, ...)
+    starts, ends, start, end = candidates[..., 0], candidates[..., 1], label[:, :1], label[:, 1:]
     slack = 1e-3  # seconds: an edge that equals the label's but for rounding must not snap a whole clip outward
     start = torch.where(valid & (starts <= start + slack), starts, -torch.inf).amax(-1, keepdim=True)
     end = torch.where(valid & (ends >= end - slack), ends, torch.inf).amin(-1, keepdim=True)
     inside = (starts >= start - slack) & (ends <= end + slack)
-    best = iou(candidates, spans[:, :, None]).masked_fill(~valid, -1).argmax(-1, keepdim=True)
-    return (inside.scatter(-1, best, True) & valid & span_mask[..., None]).any(1)
+    best = iou(candidates, label[:, None]).masked_fill(~valid, -1).argmax(-1, keepdim=True)
+    members = (inside.scatter(-1, best, True) & valid).float()
+    return members.new_zeros(scores.mask.shape).index_add_(0, owners, members) > 0
 
 
 def _non_negative_risk(
@@ -72,17 +73,13 @@ def _non_negative_risk(
     prior: Tensor | float | None = settings.prior
     if prior is None:
         as_similar = similarity >= (weights * similarity).sum(-1, keepdim=True)
-        prior = _mean(as_similar.to(logits.dtype), unlabelled).clamp(*PRIOR_RANGE)
+        prior = masked_mean(as_similar.to(logits.dtype), unlabelled).clamp(*PRIOR_RANGE)
     as_negative = F.softplus(logits)
     positive = prior * (weights * (as_negative - logits)).sum(-1)
-    negative = _mean(as_negative, unlabelled) - prior * (weights * as_negative).sum(-1)
+    negative = masked_mean(as_negative, unlabelled) - prior * (weights * as_negative).sum(-1)
     # nnPU's reverse step: under a closed clamp the value is eq. 10's, and the gradient only opens the clamp again.
     closed = negative < 0
     return torch.where(closed, (positive + negative).detach() - negative, positive + negative), closed
-
-
-def _mean(values: Tensor, where: Tensor) -> Tensor:
-    return torch.where(where, values, 0).sum(-1) / where.sum(-1).clamp(min=1)
 
 
 def _similarity(level: Scores) -> Tensor:

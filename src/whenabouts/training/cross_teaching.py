@@ -1,0 +1,94 @@
+"""Co-teaching across folds: each label is judged by the one network that never trains on its video.
+
+The judge's verdict, not the label, is what the other networks learn from. Every label is thus held out from one
+network and teaches the rest, and the model is all of them together.
+"""
+
+import os
+from dataclasses import dataclass, field, replace
+from random import Random
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from whenabouts.dataset import Lesson
+from whenabouts.networks.seam import Scores
+from whenabouts.training import label_noise
+from whenabouts.training.alone import as_labelled
+from whenabouts.training.label_noise import Noise, Verdict
+from whenabouts.training.method import Method, Review, Step, Teaching, own_or_guessed, recall
+from whenabouts.training.objectives import label_distribution, likelihood_loss, span_ious
+
+WRONG_BELOW_IOU = 0.5
+X = dict(warm=1, boost=1.0, self_weight=1.0)
+
+
+@dataclass
+class CrossTeaching(Method):
+    fold_of: dict[int, int] = field(default_factory=dict)
+    """For each training example, which is also the network that judges it."""
+
+    @property
+    def noise(self) -> Noise | None:
+        """None while the judges know nothing yet."""
+        return Noise(self.memory["shares"], float(self.memory["sharpness"])) if self.memory else None
+
+    def folds(self) -> list[list[int]]:
+        members = range(len(self.teachers.networks))
+        return [[example for example in self.train if self.fold_of[example] == fold] for fold in members]
+
+    def plan(self, epoch: int, random: Random) -> list[Step]:
+        folds = self.folds() if self.noise else [self.labelled(fold) for fold in self.folds()]
+        steps = [
+            Step(tuple(other for other in range(len(folds)) if other != fold), batch)
+            for fold, examples in enumerate(folds)
+            for batch in self.batches(examples, random)
+        ]
+        random.shuffle(steps)
+        return steps
+
+    def teach(self, lesson: Lesson, step: Step, scores: Scores, through_epoch: float) -> Teaching:
+        if self.noise is None:
+            return as_labelled(lesson, scores, self.settings)
+        judge = self.teachers.only(self.fold_of[step.examples[0]])
+        scores, spans = self.scores_of(judge, lesson), lesson.spans
+        verdict, labelled = label_noise.judge(scores, lesson, replace(self.noise, sharpness=self.noise.sharpness*X['boost'])), spans.counts > 0
+        trust = verdict.kinds[:, 0] * labelled
+        target = torch.where(labelled[:, None], corrected(scores, lesson, verdict), verdict.belief)
+        keep = labelled & (suspicion(scores, lesson, verdict) < 0.5) if lesson.batch.coarser else labelled
+        worth = judge.worth(scores) if lesson.batch.coarser else target
+        bags, confidence = own_or_guessed(lesson, scores, worth, keep), torch.where(keep, 1, worth.amax(1))
+        return Teaching(lambda student: likelihood_loss(student, target), trust, bags, confidence)
+
+    def review(self, epoch: int) -> Review:
+        noise = self.noise or Noise.assumed()
+
+        def measures(scores: Scores, lesson: Lesson) -> list[Tensor]:
+            return [label_noise.log_evidence(scores, lesson), self.top_iou(scores, lesson)]
+
+        parts = [
+            self.measure(self.teachers.only(fold), self.labelled(examples), measures)
+            for fold, examples in enumerate(self.folds())
+        ]
+        evidence, overlaps = map(torch.cat, zip(*parts, strict=True))
+        noise, fit = label_noise.fit(evidence)
+        if epoch >= X['warm'] or self.teachers.shared_space:
+            self.memory = {"shares": noise.shares, "sharpness": torch.tensor(noise.sharpness)}
+        if os.environ.get("DBG"): print(epoch, round(fit,3), round(recall(overlaps),1), noise.sharpness, noise.shares.numpy().round(2))
+        review = self.review_held_out() if self.held_out else Review(fit, recall(overlaps), noise.sharpness)
+        return replace(review, distrusted=noise.wrong_share)
+
+
+def corrected(scores: Scores, lesson: Lesson, verdict: Verdict) -> Tensor:
+    """`(examples, candidates)`: where the truth is, given both the label and the judge's belief."""
+    spans = lesson.spans
+    elsewhere = normalize(spans.sum(label_noise.span_weights(spans)[:, None] * verdict.truth), p=1)
+    return torch.lerp(elsewhere, label_distribution(scores, spans), verdict.kinds[:, :1])
+
+
+def suspicion(scores: Scores, lesson: Lesson, verdict: Verdict) -> Tensor:
+    """The chance that each label overlaps the truth by less than half."""
+    spans = lesson.spans
+    wrong = (verdict.truth * (span_ious(scores, spans) < WRONG_BELOW_IOU)).sum(1)
+    return spans.sum(wrong) / spans.counts.clamp(min=1)

@@ -1,0 +1,122 @@
+"""From labels in memory to trained networks: splits the labels, picks the way of teaching, and runs the loop."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+
+from whenabouts import __version__, encoders, hardware
+from whenabouts.dataset import Dataset, deal_folds
+from whenabouts.errors import WhenaboutsError
+from whenabouts.features.source import FeatureSource
+from whenabouts.labels.label import Label
+from whenabouts.model import Ask, Located, Model
+from whenabouts.networks.build import build_network
+from whenabouts.networks.seam import Inputs
+from whenabouts.settings.model import Settings
+from whenabouts.training import processes
+from whenabouts.training.alone import Alone
+from whenabouts.training.checkpoint import Checkpoint
+from whenabouts.training.cross_teaching import CrossTeaching
+from whenabouts.training.loop import Epoch, Trainer
+from whenabouts.training.method import Method
+from whenabouts.windows import Windowing
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    method: Method
+    history: list[Epoch]
+    kept: Epoch
+    held_out: list[tuple[Model, list[int]]]
+    """Indices of the dataset's labels, each list with a model that never trained on them."""
+
+    def locate(self, model: Model, labels: Sequence[int], top: int = 10) -> list[Located]:
+        """Ask about the dataset's labels, whose sentences are encoded already."""
+        dataset = self.method.dataset
+        asks = [Ask.about(dataset.labels[index]) for index in labels]
+        return model.locate_encoded(dataset.features, asks, [dataset.texts[index] for index in labels], top)
+
+
+def fit(
+    labels: Sequence[Label],
+    features: FeatureSource,
+    settings: Settings,
+    seed: int = 0,
+    val: Sequence[Label] = (),
+    checkpoint: Path | None = None,
+) -> Fitted:
+    """Labels need durations, as `sources.load` gives them."""
+    if not any(label.spans for label in labels):
+        raise WhenaboutsError("no label has a span, so there is nothing to learn from; add start and end times")
+    processes.join()
+    everything = [*labels, *(label for label in val if label.spans)]
+    untrained = _untrained(labels, features, settings, seed)
+    texts = untrained.encode([label.query for label in everything])
+    dataset = Dataset(everything, texts, features, untrained.windowing, seed)
+    method, held_out = _method(dataset, len(labels), replace(untrained, text_width=len(texts[0][0].sentence)), settings)
+    trainer = Trainer(method, seed)
+    with torch.random.fork_rng(devices=[]):
+        model = trainer.run(Checkpoint(checkpoint, _fingerprint(dataset, len(labels), untrained)) if checkpoint else None)
+    judges = [model.only(fold) for fold in range(len(held_out))] if len(held_out) > 1 else [model] * len(held_out)
+    return Fitted(model, method, trainer.history, trainer.kept, list(zip(judges, held_out, strict=True)))
+
+
+def _untrained(labels: Sequence[Label], features: FeatureSource, settings: Settings, seed: int) -> Model:
+    """The model to be, as yet without networks."""
+    recipe = features.recipe
+    encoder = encoders.canonical_name(settings.text_encoder or recipe.encoder or encoders.DEFAULT_SENTENCE_ENCODER)
+    windowing = Windowing(0, None) if settings.whole_videos else Windowing.suited_to(labels, features)
+    return Model(recipe, encoder, [], windowing, settings, seed)
+
+
+def _method(dataset: Dataset, training_labels: int, model: Model, settings: Settings) -> tuple[Method, list[list[int]]]:
+    """The way of teaching, and the labels held out: one list, one for each network, or none."""
+    labels, val = dataset.labels[:training_labels], list(range(training_labels, len(dataset.labels)))
+
+    def examples_of(chosen: Sequence[int]) -> list[int]:
+        members = set(chosen)
+        return [index for index, example in enumerate(dataset.examples) if example.label in members]
+
+    def labelled_in(folds: list[int], fold: int) -> list[int]:
+        return [index for index, label in enumerate(labels) if folds[index] == fold and label.spans]
+
+    train = list(range(training_labels))
+    if settings.co_teaching and settings.objective == "likelihood":
+        folds = deal_folds(labels, settings.folds, model.seed)
+        if count := max(folds) and max(folds) + 1:
+            fold_of = {example: folds[dataset.examples[example].label] for example in examples_of(train)}
+            method = CrossTeaching(dataset, settings, _with_networks(model, settings, count), examples_of(train), examples_of(val), fold_of=fold_of)
+            return method, [val] if val else [labelled_in(folds, fold) for fold in range(count)]
+    if settings.holdout and not val:
+        folds = deal_folds(labels, round(1 / settings.holdout), model.seed)
+        if max(folds):
+            val, train = labelled_in(folds, 0), [index for index in train if folds[index]]
+    if settings.co_teaching and settings.objective == "iou":
+        from whenabouts.training.co_teaching import CoTeaching
+        return CoTeaching(dataset, settings, _with_networks(model, settings, 2), examples_of(train), examples_of(val)), [val] * bool(val)
+    return Alone(dataset, settings, _with_networks(model, settings, 1), examples_of(train), examples_of(val)), [val] * bool(val)
+
+
+def _with_networks(model: Model, settings: Settings, count: int) -> Model:
+    if model.shared_space and model.text_width != model.recipe.width:
+        raise WhenaboutsError(
+            f"the features are {model.recipe.width} wide but {model.text_encoder}, which they name as their encoder, "
+            f"is {model.text_width} wide; check --encoder"
+        )
+    inputs = Inputs(model.recipe.width, model.text_width, model.shared_space)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(model.seed)
+        return replace(model, networks=[build_network(settings, inputs).to(hardware.device()) for _ in range(count)])
+
+
+def _fingerprint(dataset: Dataset, training_labels: int, model: Model) -> str:
+    digest = hashlib.sha256(repr((__version__, model, training_labels)).encode())
+    for label in dataset.labels:
+        digest.update(ascii((label.query, label.video, label.spans, label.duration, label.group)).encode())
+    for video in list(dataset.windows)[:: max(1, len(dataset.windows) // 64)]:
+        digest.update(dataset.features.rows(video, 0, 8).tobytes())
+    return digest.hexdigest()

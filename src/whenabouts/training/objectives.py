@@ -1,0 +1,71 @@
+"""Targets and losses over flat scores, the same for every backbone. Losses are per query."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, normalize, softplus
+
+from whenabouts.dataset import Lesson, Spans
+from whenabouts.networks.decoding import log_probabilities
+from whenabouts.networks.seam import Scores
+from whenabouts.spans import iou
+
+SHARPNESSES = (0.5, 0.63, 0.8, 1.0, 1.25, 1.6, 2.0)  # tried on held-out labels, to calibrate a distribution
+
+
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    return torch.where(mask, values, 0).sum(-1) / mask.sum(-1).clamp(min=1)
+
+
+def span_ious(scores: Scores, spans: Spans) -> Tensor:
+    """`(spans, candidates)`; zero for candidates outside the video."""
+    return iou(scores.spans[spans.owners], spans.times[:, None]) * scores.mask[spans.owners]
+
+
+def iou_target(scores: Scores, spans: Spans, iou_range: tuple[float, float]) -> Tensor:
+    """HLN eq. 2. A span too short for any candidate to reach gives its best one a target of 1."""
+    overlaps, (low, high) = span_ious(scores, spans), iou_range
+    best = overlaps.amax(1, keepdim=True)
+    scaled = ((overlaps - low) / (high - low)).clamp(0, 1)
+    return spans.max(torch.where((best <= low) & (overlaps == best) & (best > 0), 1, scaled))
+
+
+def cross_entropy(scores: Scores, target: Tensor) -> Tensor:
+    """CTR eq. 2 and 3, HLN eq. 3."""
+    return masked_mean(binary_cross_entropy_with_logits(scores.logits, target, reduction="none"), scores.mask)
+
+
+def label_distribution(scores: Scores, spans: Spans) -> Tensor:
+    """A label as a distribution over the candidates near it; all zero for a query without spans."""
+    overlaps = spans.max(span_ious(scores, spans))
+    nearness = overlaps / overlaps.amax(1, keepdim=True).clamp(min=1e-9)
+    return normalize((2 * nearness - 1).clamp(min=0).square(), p=1)
+
+
+def offset_loss(scores: Scores, spans: Spans) -> Tensor:
+    """What each span's best candidate still lacks of it once moved by its offsets."""
+    if scores.offsets is None:
+        return scores.logits.new_zeros(spans.queries)
+    best = spans.owners, span_ious(scores, spans).argmax(1)
+    errors = (scores.spans[best] + scores.offsets[best] - spans.times).abs().sum(1)
+    return spans.sum(errors / scores.spans[best].diff()[:, 0].clamp(min=1e-3)) / spans.counts.clamp(min=1)
+
+
+def relevance_loss(scores: Scores, lesson: Lesson) -> Tensor:
+    """Each row against the share of it that lies inside an answer."""
+    if scores.relevance is None:
+        return scores.logits.new_zeros(len(lesson))
+    answers = lesson.answers
+    edges = answers.times / lesson.seconds_per_row[answers.owners, None]
+    rows = torch.arange(scores.relevance.shape[1], device=edges.device)
+    inside = answers.max((edges[:, 1:].minimum(rows + 1) - edges[:, :1].maximum(rows)).clamp(min=0))
+    losses = binary_cross_entropy_with_logits(scores.relevance, inside, reduction="none")
+    return masked_mean(losses, lesson.batch.row_mask[lesson.batch.video_of_query[: len(lesson)]])
+
+
+def presence_loss(logits: Tensor, examples: int, negatives_per_example: float) -> Tensor:
+    """Summed over a lesson's queries, with the negatives weighted up to even odds."""
+    return (softplus(-logits[:examples]).sum() + softplus(logits[examples:]).sum() / negatives_per_example) / 2
+
+
+def likelihood_loss(scores: Scores, distribution: Tensor) -> Tensor:
+    return -(distribution * log_probabilities(scores)).sum(1)
