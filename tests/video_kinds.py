@@ -40,8 +40,17 @@ def _with_latin_tags(path):
     return path
 
 
+def _high_dynamic_range(path):
+    def draw(time):
+        # The usual red and grey, as hybrid log-gamma stores them.
+        is_red = picture(2 <= time < 4)[..., :1] > 200
+        return np.where(is_red, (165, 62, 35), (98, 98, 98)).astype(np.uint8)
+
+    tags = _setting(pix_fmt="yuv420p10le", color_trc=18, color_primaries=9)
+    return write_video(path, codec="libx265", draw=draw, prepare=tags)
+
+
 _BURSTS = [*np.arange(0, 0.9, 0.02), 2.0, *np.arange(4, 5.95, 0.1)]
-_HDR = {"pix_fmt": "yuv420p10le", "color_trc": 18, "color_primaries": 9}
 
 KINDS = {
     "plain.mp4": partial(write_video, sound="aac"),
@@ -69,7 +78,7 @@ KINDS = {
     "vp9.webm": partial(write_video, codec="libvpx-vp9"),
     "hevc.mp4": partial(write_video, codec="libx265"),
     "ten bits.mkv": partial(write_video, prepare=_setting(pix_fmt="yuv420p10le")),
-    "hdr.mov": partial(write_video, codec="libx265", prepare=_setting(**_HDR)),
+    "hdr.mov": _high_dynamic_range,
     "odd size.webm": partial(write_video, codec="libvpx-vp9", size=(97, 65)),
     "dvd.mpg": partial(write_video, codec="mpeg2video", rate=25, sound="mp2", prepare=_setting(max_b_frames=2)),
     "interlaced.mts": partial(write_video, format="mpegts", prepare=_setting(options={"flags": "+ildct+ilme"})),

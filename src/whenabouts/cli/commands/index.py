@@ -46,3 +46,8 @@ def index(
             print(printable(f"not indexed: {failure}"))
     if not result.entries:
         raise WhenaboutsError("none of the files could be read")
+    if result.added and paths:
+        from whenabouts.networks.presence import Background
+
+        # Made once for each encoder. Here its few seconds go unnoticed; in the first search they would not.
+        Background.of(str(result.added[0].recipe.encoder))

@@ -1,5 +1,8 @@
 import json
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -54,11 +57,11 @@ def list_entries(
 
 def describe(library: LibraryOption = None, form: _Format = "table") -> None:
     """Say where the library is, how large, and what it holds of each recipe."""
-    from collections import Counter
-    from dataclasses import asdict
-
     opened = _open(library)
-    size = sum(file.stat().st_size for file in opened.path.rglob("*") if file.is_file()) if opened.exists() else 0
+    size = 0
+    for file in opened.path.rglob("*") if opened.exists() else ():
+        with suppress(FileNotFoundError):  # Files come and go while another command is indexing.
+            size += file.stat().st_size
     groups = [opened.entries(recipe) for recipe in opened.recipes()]
     conditions = [Counter(_condition(opened, entry) for entry in entries) for entries in groups]
     if form == "json":
@@ -134,7 +137,5 @@ def _recipe_text(entry: "Entry") -> str:
 
 
 def _facts(library: "Library", entry: "Entry") -> dict[str, Any]:
-    from dataclasses import asdict
-
     own = {"id": entry.id, "video": entry.name, "duration": entry.duration, "rows": entry.rows}
     return own | {"state": _condition(library, entry)} | asdict(entry.recipe)
