@@ -57,7 +57,7 @@ def write_video(
     times = [i / rate for i in range(round(seconds * rate))] if times is None else times
     with av.open(str(path), "w", format=format, container_options=container_options) as container:
         stream = container.add_stream(codec, rate, dict(_QUIET_AND_QUICK.get(codec, {})))
-        stream.height, stream.width = draw(0).shape[:2]
+        stream.codec_context.height, stream.codec_context.width = draw(0).shape[:2]
         stream.codec_context.time_base, stream.codec_context.gop_size = time_base, 15
         stream.codec_context.thread_count = 1
         track = container.add_stream(sound, SAMPLE_RATE, layout="mono") if sound else None

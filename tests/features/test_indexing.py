@@ -107,6 +107,13 @@ def test_recipes_never_mix(footage, encoder, tmp_path, command):
     assert [(recipe["videos"], recipe["seconds"]) for recipe in described["recipes"]] == [(2, 12)] * 3
 
 
+def test_an_encoder_folder_with_new_weights_gives_new_rows(footage, tmp_path):
+    index(footage, encoder=tiny_siglip(tmp_path / "model"))
+    assert index(footage, encoder=tmp_path / "model").added == []
+    renewed = index(footage, encoder=tiny_siglip(tmp_path / "model", seed=1)).added
+    assert (len(renewed), Library().entries()) == (2, renewed)
+
+
 def test_progress_rises_to_one_while_the_library_says_it_is_indexing(footage, encoder):
     heard = []
     index(footage, encoder=encoder, on_progress=lambda share: heard.append((share, Library().is_indexing())))
@@ -162,6 +169,16 @@ def test_pruning_drops_deleted_videos_but_spares_an_unplugged_drive(footage, enc
     assert (Library().entries(), event_rows(unplugged), Library().is_intact(deleted)) == ([unplugged], [3, 4], False)
     command("library", "prune", "--unreachable")
     assert Library().entries() == list(Library().vectors_folder.iterdir()) == []
+
+
+def test_pruning_clears_interrupted_work_and_nothing_of_the_user_s(footage, encoder, command):
+    index(footage, encoder=encoder)
+    own = [Library().work_folder / "report-1.txt", Library().vectors_folder / "mine.f16"]
+    abandoned = Library().work_folder / f"{'a' * 32}-{'b' * 32}"
+    for file in [*own, abandoned]:
+        file.touch()
+    command("library", "prune")
+    assert [file.exists() for file in [*own, abandoned]] == [True, True, False]
 
 
 def test_forgetting_a_copy_keeps_the_rows_and_the_files(footage, encoder, command):

@@ -55,7 +55,7 @@ def test_clips_are_cut_to_the_frame(kind, tmp_path):
         assert len(clip.streams.audio) == len(original.container.streams.audio)
         if clip.streams.audio:
             wave = np.hstack([frame.to_ndarray()[0] for frame in clip.decode(audio=0)])
-            loud = np.flatnonzero(abs(wave) > 0.1) / clip.streams.audio[0].rate
+            loud = np.flatnonzero(abs(wave) > 0.1) / clip.streams.audio[0].codec_context.rate
             assert (loud[0], loud[-1]) == pytest.approx((0.75, 2.75), abs=0.03)
 
 

@@ -85,13 +85,13 @@ def lakeside(random: Random) -> Image.Image:
         for tier in range(3):
             half, base = 8 - 2 * tier, foot - 6 * tier
             pen.shape("#2f6f4c", x - half, base, x, base - 11, x + half, base)
-    x = random.uniform(30, WIDTH - 50)
+    x = random.randint(30, WIDTH - 50)
     pen.box(_WHITE, x, 156, x + 22, 170)
     pen.shape("#a5543f", x - 3, 157, x + 11, 146, x + 25, 157)
     pen.box(_DARK, x + 8, 162, x + 13, 170)
     pen.box(lake, 0, SHORE, WIDTH, ROAD - 9)
     for _ in range(22):
-        x, y = random.uniform(0, WIDTH), random.uniform(SHORE + 4, ROAD - 13)
+        x, y = random.randint(0, WIDTH), random.uniform(SHORE + 4, ROAD - 13)
         pen.line("#a9d6ec", x, y, x + random.uniform(8, 22), y, width=0.7)
     pen.box("#5b6170", 0, ROAD, WIDTH, HEIGHT - 9)
     for x in range(random.randint(-30, 0), WIDTH, 44):

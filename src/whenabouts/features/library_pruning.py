@@ -6,7 +6,7 @@ from pathlib import Path
 
 from whenabouts.errors import WhenaboutsError
 from whenabouts.features.library import Entry, Library
-from whenabouts.features.library_work import claim, editing, is_in_use, job_files, jobs
+from whenabouts.features.library_work import DIGEST_GLOB, claim, editing, is_in_use, job_files, jobs
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,8 @@ def prune(library: Library, forget: Sequence[Path] = (), *, unreachable: bool = 
 
     `unreachable` also drops those whose whole folder is missing.
     """
-    removed, out_of_reach = _entries_under(library, forget), []
+    removed = _entries_under(library, forget)
+    out_of_reach: list[Entry] = []
     if not forget:
         for entry in library.entries():
             if entry.state() == "missing":
@@ -57,7 +58,7 @@ def _sweep(library: Library) -> int:
     if is_in_use(library):
         return 0  # A running import has written rows that it has yet to list.
     used = {library.vectors_file(entry.content) for entry in library.entries()}
-    freed = _delete([file for file in library.vectors_folder.glob("*.f16") if file not in used])
+    freed = _delete([file for file in library.vectors_folder.glob(f"*{DIGEST_GLOB}.f16") if file not in used])
     for job in jobs(library):
         with claim(library, job, wait=False) as is_abandoned:
             freed += _delete(job_files(library, job)) if is_abandoned else 0

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from whenabouts import encoders
@@ -12,6 +13,8 @@ from whenabouts.features.library import Entry, Library, new_id
 from whenabouts.features.library_work import digest, editing, job_files
 from whenabouts.features.source import Recipe
 from whenabouts.video.files import UnreadableVideo, file_stamp
+
+_MARK_LENGTH = 8
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,17 @@ class VideoIndexer:
 
     def current(self, path: Path) -> Entry | None:
         entry = self.listed(path)
-        return entry if entry and entry.state() == "current" and self.library.is_intact(entry) else None
+        is_current = entry and entry.state() == "current" and entry.content.endswith(self._weights_mark)
+        return entry if entry and is_current and self.library.is_intact(entry) else None
+
+    @cached_property
+    def _weights_mark(self) -> str:
+        """Ends each digest of content. A model folder that is trained further keeps its name, but not its rows."""
+        files = sorted(Path(self.encoder).glob("*.safetensors"))
+        return digest(*((file.stat().st_size, file.stat().st_mtime_ns) for file in files))[:_MARK_LENGTH]
+
+    def _content(self, source: str) -> str:
+        return digest(source, self.encoder, self.seconds_per_row)[:-_MARK_LENGTH] + self._weights_mark
 
     def add(self, path: Path, on_rows: Callable[[int], None]) -> tuple[Entry, bool]:
         """Return the file's entry, and whether it had to be encoded. The caller holds the claim on its job."""
@@ -54,12 +67,13 @@ class VideoIndexer:
             ) from error
 
     def _identify(self, path: Path) -> tuple[str, str]:
+        from whenabouts.video.opening import open_video
+
         try:
             stamp = file_stamp(path)
-            with path.open("rb") as file:
-                return stamp, digest(
-                    hashlib.file_digest(file, "sha256").hexdigest(), self.encoder, self.seconds_per_row
-                )
+            # Opening it as a video first refuses a bad file before all of it is read, or the encoder is downloaded.
+            with open_video(path), path.open("rb") as file:
+                return stamp, self._content(hashlib.file_digest(file, "sha256").hexdigest())
         except OSError as error:
             raise UnreadableVideo(path, str(error.strerror)) from error
 
@@ -92,7 +106,7 @@ class VideoIndexer:
             if not self.library.is_intact(entry):
                 self.library.vectors_folder.mkdir(exist_ok=True)
                 work.replace(self.library.vectors_file(entry.content))
-            self.library.update([entry])
+            self.library.update([entry], remove=filter(None, [self.listed(path)]))
         self._clear_work(path)
         return entry
 

@@ -10,6 +10,9 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from whenabouts.features.library import Library
 
+DIGEST_GLOB = "[0-9a-f]" * 32
+"""Only files with such names are ever deleted, in case the library shares a folder with the user's own."""
+
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(os.fsencode("\0".join(map(str, parts)))).hexdigest()[:32]
@@ -33,12 +36,12 @@ def claim(library: Library, job: str, wait: bool) -> Iterator[bool]:
 
 
 def job_files(library: Library, job: str) -> list[Path]:
-    return list(library.work_folder.glob(f"{job}-*"))
+    return list(library.work_folder.glob(f"{job}-{DIGEST_GLOB}"))
 
 
 def jobs(library: Library) -> set[str]:
     """Those that are running, and those that were interrupted."""
-    return {file.stem.partition("-")[0] for file in library.work_folder.glob("*")}
+    return {file.stem.partition("-")[0] for file in library.work_folder.glob(f"{DIGEST_GLOB}[-.]*")}
 
 
 def is_in_use(library: Library) -> bool:

@@ -9,7 +9,7 @@ from whenabouts.errors import WhenaboutsError
 from whenabouts.storage import StrPath
 
 VIDEO_SUFFIXES = frozenset(
-    ".264 .265 .3g2 .3gp .asf .avi .divx .dv .f4v .flv .h264 .h265 .hevc .ivf .m2t .m2ts .m2v .m4v .mkv .mod .mov .mp4 "  # noqa: SIM905
+    ".264 .265 .3g2 .3gp .asf .avi .divx .dv .f4v .flv .h264 .h265 .hevc .ivf .m2t .m2ts .m2v .m4v .mkv .mov .mp4 "  # noqa: SIM905
     ".mpeg .mpg .mts .mxf .ogv .qt .rm .rmvb .ts .vob .webm .wmv .wtv .y4m".split()
 )
 

@@ -33,22 +33,26 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     """Yield a file's container and its main picture stream."""
     with _open_container(path) as container:
         stream = _picture_stream(path, container)
-        check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
+        _check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
         check_length(path, (container.duration or 0) / av.time_base)
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}  # The size can change midway.
-        yield container, stream
+        try:
+            yield container, stream
+        except av.FFmpegError as error:
+            raise UnreadableVideo(path, f"FFmpeg cannot handle it ({error.strerror})") from error
 
 
 def rough_duration(path: Path) -> float:
     """Seconds, good enough to estimate the time that a file will take; never zero."""
     try:
         with open_video(path) as (container, _):
-            return max(1.0, (container.duration or 0) / av.time_base or container.size / _USUAL_BYTES_PER_SECOND)
+            stated = (container.duration or 0) / av.time_base
+            return max(1.0, stated or path.stat().st_size / _USUAL_BYTES_PER_SECOND)
     except UnreadableVideo:
         return 1.0
 
 
-def check_frame_size(path: Path, width: int, height: int) -> None:
+def _check_frame_size(path: Path, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         limit = f"{MAX_PIXELS / 1e6:.0f} megapixels"
         raise UnreadableVideo(path, f"its frames are {width}x{height}, over the limit of {limit}; scale it down")

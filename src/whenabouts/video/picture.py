@@ -10,12 +10,15 @@ from whenabouts.video.hdr import HLG, PQ, tone_map
 
 Pixels = NDArray[np.uint8]
 
+_MOST_STRETCH = 4
+"""Past any real lens or format. A damaged header could otherwise ask for an enormous picture."""
+
 
 class Display:
     """Shows the frames of one stream, given its first."""
 
     def __init__(self, stream: av.VideoStream, first: av.VideoFrame) -> None:
-        self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
+        self._pixel_aspect = min(max(float(stream.sample_aspect_ratio or 1), 1 / _MOST_STRETCH), _MOST_STRETCH)
         self._scaler = VideoReformatter()
         # The display matrix sends (x, y) to (a x + c y, b x + d y).
         matrix = first.side_data.get("DISPLAYMATRIX")

@@ -98,7 +98,8 @@ class Reader:
         """Decode the picture's packets, giving at least one frame, in the order of showing."""
         slots = _Slots(MAX_REORDERING * self.frame_seconds / self._tick)
         seconds = None
-        for packet in chain(filter(self.is_picture, packets), [None]):
+        pictures = filter(self.is_picture, packets)
+        for packet in chain(pictures, [None]):
             if packet is not None and packet.pts is not None and not self.packets_have_times:
                 slots.add(packet.pts)
             try:
@@ -173,9 +174,9 @@ class Reader:
             yield packet
 
     def _clock_restarts(self) -> bool:
-        times = []
+        times, size = [], self.path.stat().st_size
         with open_video(self.path) as (container, stream):
-            for offset in range(0, container.size, container.size // _CLOCK_PROBES + 1):
+            for offset in range(0, size, size // _CLOCK_PROBES + 1):
                 with suppress(av.FFmpegError, IndexError, StopIteration):
                     container.seek(offset, unsupported_byte_offset=True)
                     times.append(next(packet.dts for packet in container.demux(stream) if packet.dts is not None))

@@ -59,7 +59,7 @@ class Writer:
         if end <= self._ticks:
             return
         rgb = av.VideoFrame.from_ndarray(pixels, "rgb24")
-        frame = self._converter.reformat(rgb, format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
+        frame = self._converter.reformat(rgb, format="yuv420p", dst_colorspace=_BT709, dst_color_range=_LIMITED_RANGE)
         frame.pts, frame.time_base = self._ticks, _TIME_BASE
         self._ends[self._ticks] = self._ticks = end
         self._encode_picture(frame)
