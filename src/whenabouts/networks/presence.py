@@ -64,7 +64,8 @@ class Background:
     def commonness(self, sentences: Tensor) -> Tensor:
         """`(queries,)`: closeness to the nearest everyday sentences, in standard deviations, as in CSLS."""
         mean, deviation = self._among_themselves
-        return ((sentences @ self.sentences.T).topk(NEIGHBOURS).values.mean(dim=-1) - mean) / deviation
+        nearest = (sentences @ self.sentences.T).topk(NEIGHBOURS).values.mean(dim=-1)
+        return ((nearest - mean) / deviation).clamp(min=0)  # being like nothing at all earns no bonus
 
     @cached_property
     def _among_themselves(self) -> tuple[float, float]:

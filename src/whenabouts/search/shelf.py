@@ -24,9 +24,9 @@ from whenabouts.search.shortlist import Shortlist
 from whenabouts.spans import Floats, ScoredSpan, Span
 from whenabouts.windows import Window
 
-_WINDOWS_PER_MOMENT, _FEWEST_WINDOWS = 4, 40  # in a shortlist; windows overlap by half, so a moment lies in two
+_WINDOWS_PER_MOMENT, _FEWEST_WINDOWS = 4, 48  # in a shortlist; windows overlap by half, so a moment lies in two
 _FEW_WINDOWS = 512  # a search of chosen videos up to this size is not worth sketching the whole library for
-_WINDOWS_AT_ONCE = 20  # more would not fit in a processor's cache
+_WINDOWS_AT_ONCE = 24  # more would not fit in a processor's cache
 _RIVALS = 40  # spans asked of each window, among which to look for further occurrences
 _ROWS_AT_ONCE = 4096
 

@@ -1,0 +1,118 @@
+"""How quick `find` is: warm queries over 100 and 1,000 hours, and a command from a cold start.
+
+python -m benchmarks.search DATA [HOURS...]      (1,000 hours take 7.5 GB of scratch space)
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn.functional import normalize
+
+from benchmarks.search_quality import share_of_exact
+from whenabouts import encoders
+from whenabouts.features.library import Entry, Library
+from whenabouts.features.source import Recipe
+from whenabouts.networks.presence import Background
+from whenabouts.search.searcher import Searcher
+
+ENCODER = encoders.DEFAULT_FRAME_ENCODER
+ROWS_PER_VIDEO, ROWS_PER_SCENE, EVENTS_PER_QUERY = 1800, 20, 30
+TARGETS = {100: "150 ms", 1000: "1 s"}
+QUERIES = [
+    f"{who} {what}"
+    for who in ("a man", "a woman", "a child", "a dog", "a clown")
+    for what in ("jumps into a lake", "opens a gate", "carries a ladder", "sleeps in a hammock")
+]
+
+
+def measure(data: Path, sizes=tuple(TARGETS)) -> list[tuple[str, str, str]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        video = data / "videos/open/car-detection.mp4"
+        _command_seconds(scratch, video)
+        results = [("find in an indexed video, from a cold start", f"{_command_seconds(scratch, video):.1f} s", "4 s")]
+    for hours in sizes:
+        with tempfile.TemporaryDirectory() as scratch:
+            generate(Library(scratch), hours)
+            # A process of its own, so that its peak memory is the search's alone.
+            child = [sys.executable, "-c", f"import benchmarks.search as s; s.time_queries({scratch!r}, {hours})"]
+            results += map(tuple, json.loads(subprocess.run(child, check=True, stdout=subprocess.PIPE).stdout))
+            results.append((f"find over {hours:,} hours, from a cold start", f"{_command_seconds(scratch):.1f} s", ""))
+    return results
+
+
+def generate(library, hours):
+    """Scenes that lean towards an everyday sentence, with drift and noise; and for each query, events of 2 to 12 s."""
+    random, bank = np.random.default_rng(0), Background.of(ENCODER)
+    torch.manual_seed(0)
+    topics = normalize(bank.centred(bank.sentences))
+    wanted = torch.tensor(np.stack([each.sentence for each in encoders.text_encoder(ENCODER).encode(QUERIES)]))
+    wanted, width, videos = normalize(bank.centred(wanted)), topics.shape[1], hours * 3600 // ROWS_PER_VIDEO
+    directions = normalize(torch.randn(8 * ROWS_PER_VIDEO, width))
+    event_videos = random.integers(videos, size=(len(QUERIES), EVENTS_PER_QUERY))
+    library.vectors_folder.mkdir(parents=True)
+    entries = []
+    for video in range(videos):
+        count = ROWS_PER_VIDEO // ROWS_PER_SCENE
+        scenes = 0.15 * topics[random.integers(len(topics), size=count)] + 0.55 * normalize(torch.randn(count, width))
+        scene_of_row = np.sort(random.integers(count, size=ROWS_PER_VIDEO))
+        rows = (scenes + 0.8 * directions[-1])[scene_of_row]
+        rows.add_(directions[random.integers(7 * ROWS_PER_VIDEO) :][:ROWS_PER_VIDEO], alpha=0.2)
+        for query in np.nonzero(event_videos == video)[0]:
+            start = random.integers(ROWS_PER_VIDEO - 12)
+            rows[start : start + random.integers(2, 13)] += random.uniform(0.1, 0.25) * wanted[query]
+        name = f"video{video}"
+        normalize(rows).half().numpy().tofile(library.vectors_file(name))
+        recipe = Recipe(width, ENCODER, 1.0)
+        entries.append(Entry(name, library.path / "generated.h5", name, "", name, recipe, len(rows), float(len(rows))))
+    library.update(entries)
+
+
+def time_queries(library, hours):
+    searcher = Searcher(library)
+    sketching = _seconds(searcher.warm)
+    # The queries outnumber those that a searcher remembers, so each is encoded every time.
+    slow = np.percentile([_seconds(searcher.search, query) for query in 2 * QUERIES], 95)
+    results = [(f"warm query over {hours:,} hours, 95th percentile", f"{1000 * slow:.0f} ms", TARGETS.get(hours, ""))]
+    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    results.append(("  peak memory, mapped files included", f"{int(peak.split()[1]) / 2**20:.1f} GB", "4 GB"))
+    results.append(("  preparing the library, once", f"{sketching:.0f} s", ""))
+    if hours <= 100:
+        started = time.perf_counter()
+        kept = [share_of_exact(searcher, query) for query in QUERIES[::4]]
+        exact = (time.perf_counter() - started) / len(kept) - slow
+        results.append(("  against the model on every window", f"{exact / slow:.0f} times as quick", ""))
+        results.append((f"  exact top ten kept, {len(kept)} queries", f"{np.mean(kept):.0%}", "95%"))
+    print(json.dumps(results))
+
+
+def _seconds(work, *arguments, **options):
+    started = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - started
+
+
+def _command_seconds(library, *paths):
+    command = [
+        sys.executable,
+        "-m",
+        "whenabouts",
+        "find",
+        "a red car",
+        *paths,
+        "--library",
+        library,
+        "--min-score",
+        "0",
+    ]
+    return _seconds(subprocess.run, command, check=True, capture_output=True)
+
+
+if __name__ == "__main__":
+    for work, figure, target in measure(Path(sys.argv[1]), [int(hours) for hours in sys.argv[2:]] or tuple(TARGETS)):
+        print(f"{work}: {figure}" + (f" (target {target})" if target else ""))

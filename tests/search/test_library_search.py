@@ -1,0 +1,170 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import whenabouts
+from whenabouts import WhenaboutsError
+from whenabouts.features.library import Library
+from whenabouts.features.source import Recipe
+from whenabouts.model import Model
+from whenabouts.networks.grid import candidates_of
+from whenabouts.networks.seam import Scores
+from whenabouts.search import sketches
+from whenabouts.search.searcher import Searcher, default_min_score
+
+
+def places(moments):
+    return sorted((moment.video, moment.start, moment.end) for moment in moments)
+
+
+def test_every_occurrence_is_found_once_wherever_it_lies(world, tmp_path):
+    spans = [(0, 6), (30, 40), (60, 65), (124, 132), (700, 720), (1993, 2000)]
+    long = world.rows(2000, [("zebra", *span) for span in spans])
+    world.index(tmp_path / "f.h5", {"long": long, "other": world.rows(90, [("comet", 10, 20)], seed=1)})
+    assert places(whenabouts.find("zebra")) == [("long", *span) for span in spans]
+
+
+def test_scores_compare_across_videos(world, tmp_path):
+    strengths = {"faint": 0.25, "plain": 1.0, "middling": 0.5}
+    world.index(tmp_path / "f.h5", {name: world.rows(50, [("harp", 10, 20, each)]) for name, each in strengths.items()})
+    assert [moment.video for moment in whenabouts.find("harp", top=3, min_score=0)] == ["plain", "middling", "faint"]
+
+
+def test_no_match_exits_with_one_and_zero_always_lists(world, tmp_path, command):
+    world.index(tmp_path / "f.h5", {"v": world.rows(50, [("zebra", 10, 20)])}, seconds_per_row=2.0)
+    absent = command("find", "walrus", "--format", "json")
+    assert (absent.status, json.loads(absent.out)) == (1, [])
+    assert "no confident match" in absent.err
+    assert command("find", "walrus", "--min-score", "0").status == 0
+    present = command("find", "zebra", "--format", "json")
+    assert present.status == 0
+    assert [(each["video"], each["start"], each["end"]) for each in json.loads(present.out)] == [("v", 20, 40)]
+
+
+def test_a_larger_search_needs_a_higher_score():
+    assert [round(default_min_score(seconds), 2) for seconds in (5, 60, 600, 3.6e6)] == [0.5, 0.5, 0.72, 0.8]
+
+
+@pytest.fixture
+def large(world, tmp_path):
+    strengths = np.linspace(0.3, 0.7, 14)
+    videos = {
+        f"v{i:02}": world.rows(601 + i, [("comet", 41 * i, 41 * i + 4 + i % 5, strength)], seed=i)
+        for i, strength in enumerate(strengths)
+    }
+    return world.index(tmp_path / "large.h5", videos)
+
+
+def shards():
+    return sorted(Library().path.glob("sketches/*/*.safetensors"))
+
+
+def test_the_shortlist_gives_the_exact_answer(large, monkeypatch):
+    monkeypatch.setattr(sketches, "_BLOCKS_PER_SHARD", 800)
+    quick, exact = (Searcher().search("comet", min_score=0, exact=exact).moments for exact in (False, True))
+    assert len(shards()) > 2
+    assert len({moment.video for moment in exact}) == 10
+    assert places(quick) == places(exact)
+
+
+def test_a_shortlist_keeps_to_the_chosen_videos(large, monkeypatch):
+    monkeypatch.setattr("whenabouts.search.shelf._FEW_WINDOWS", 0)
+    found = Searcher().search("comet", videos={entry.id for entry in large[:-1]}, min_score=0)
+    assert shards()
+    assert {moment.video for moment in found.moments} <= {entry.name for entry in large[:-1]}
+
+
+def test_sketches_are_kept_mended_and_brought_up_to_date(world, large, tmp_path, monkeypatch):
+    monkeypatch.setattr(sketches, "_BLOCKS_PER_SHARD", 800)
+    searcher = Searcher()
+    before, files = searcher.search("comet"), shards()
+    assert Searcher().search("comet") == before
+    assert shards() == files
+
+    (added,) = world.index(tmp_path / "new.h5", {"new": world.rows(300, [("walrus", 200, 210)], seed=99)})
+    assert places(searcher.search("walrus").moments) == [("new", 200, 210)]
+    assert set(files) < set(shards())
+
+    Library().update(remove=[added])
+    assert searcher.search("walrus").moments == []
+    assert shards() == files
+
+    files[0].unlink()
+    files[0].write_bytes(b"cut off")
+    assert Searcher().search("comet") == before
+
+
+def test_threads_get_their_own_answers(world, tmp_path):
+    words = ["zebra", "comet", "harp"]
+    world.index(tmp_path / "f.h5", {word: world.rows(60, [(word, 10, 20)]) for word in words})
+    with ThreadPoolExecutor(6) as threads:
+        assert [found.moments[0].video for found in threads.map(Searcher().search, 4 * words)] == 4 * words
+
+
+def test_relevance_covers_the_video_and_peaks_in_the_moment(world, tmp_path):
+    (entry,) = world.index(tmp_path / "f.h5", {"v": world.rows(400, [("harp", 300, 310)])})
+    curve = Searcher().relevance("harp", entry.id)
+    assert len(curve) == 400
+    assert 300 <= curve.argmax() < 310
+
+
+def test_all_recipes_are_searched_and_the_unsearchable_named(world, tmp_path, command):
+    world.index(tmp_path / "a.h5", {"quick": world.rows(60, [("zebra", 10, 20)])})
+    world.index(tmp_path / "b.h5", {"slow": world.rows(60, [("zebra", 10, 20)])}, seconds_per_row=2.0)
+    world.index(tmp_path / "c.h5", {"foreign": world.rows(60)}, foreign=True)
+    outcome = command("find", "zebra", "--format", "json")
+    assert sorted((each["video"], each["start"]) for each in json.loads(outcome.out)) == [("quick", 10), ("slow", 20)]
+    assert "1 video left out" in outcome.err
+
+
+class FirstChannel(torch.nn.Module):
+    """As if trained on foreign features, where things happen when the first channel is high."""
+
+    def forward(self, batch):
+        candidates, high = candidates_of(batch), 10 * (batch.rows[batch.video_of_query, :, 0] - 0.5)
+        logits = candidates.grid.sums(high * batch.row_mask[batch.video_of_query])
+        return Scores(logits, candidates.mask, candidates.spans, relevance=high, presence=high.amax(1))
+
+
+def test_a_model_of_foreign_features_reads_every_window(world, tmp_path):
+    rows = world.rows(9000)
+    rows[7000:7008, 0] = 9
+    world.index(tmp_path / "f.h5", {"v": rows}, foreign=True)
+    model = Model(Recipe(96, None, 1.0), str(world.encoder), [FirstChannel()])
+    (moment,) = whenabouts.find("zebra", model=model)
+    assert (moment.start, moment.end) == pytest.approx((7000, 7008), abs=1)
+    assert not shards()
+    with pytest.raises(WhenaboutsError, match="need a trained model"):
+        whenabouts.find("zebra")
+    with pytest.raises(WhenaboutsError, match="trained on rows 64 wide"):
+        whenabouts.find("zebra", model=replace(model, recipe=Recipe(64, None, 1.0)))
+    with pytest.raises(WhenaboutsError, match="cannot be made from a video"):
+        whenabouts.find("zebra", tmp_path, model=model)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["zebra"], "nothing is indexed"),
+        ([" "], "blank"),
+        (["x" * 10_001], "limit"),
+        (["caf\udce9"], "UTF-8"),
+        (["zebra", "--top", "0"], "--top"),
+        (["zebra", "--min-score", "nan"], "--min-score"),
+        (["zebra", "--padding", "-1"], "--padding"),
+        (["zebra", "--timeline", "film.mp4"], "cannot draw"),
+        (["zebra", "nowhere.mp4"], "no such file"),
+        (["zebra", "."], "no videos"),
+        (["zebra", "--model", "nowhere"], "nowhere"),
+        (["nowhere.png"], "no such file"),
+    ],
+)
+def test_bad_requests_give_one_line(command, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    outcome = command("find", *arguments)
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert cause in outcome.err

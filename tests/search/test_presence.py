@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn.functional import normalize, pad
+
+from whenabouts.caching import cached_array
+from whenabouts.networks.presence import Background, presence
+
+
+def ask(world, rows, counts, videos, words):
+    sentences = torch.tensor(np.stack([world.vectors[word] for word in words]))
+    return presence(rows, torch.tensor(counts), torch.tensor(videos), sentences, Background.of(str(world.encoder)))
+
+
+def unit(rows):
+    return normalize(torch.from_numpy(rows))
+
+
+def test_each_query_is_judged_in_its_own_video(world):
+    rows = torch.stack([unit(world.rows(60, [(word, 20, 26)])) for word in ("zebra", "comet")])
+    logits = ask(world, rows, [60, 60], [0, 1, 1, 0], ["zebra", "zebra", "comet", "comet"])
+    assert (logits > 0).tolist() == [True, False, True, False]
+
+
+@pytest.mark.parametrize("count", [1, 2, 17])
+def test_padding_changes_nothing(world, count):
+    rows = unit(world.rows(count, [("zebra", count - 1, count)]))[None]
+    alone, padded = (ask(world, each, [count], [0], ["zebra"]) for each in (rows, pad(rows, (0, 0, 0, 30))))
+    assert padded.item() == pytest.approx(alone.item(), abs=1e-4)
+
+
+def test_an_encoders_scale_and_a_gap_between_rows_and_sentences_change_nothing(world):
+    """CLIP's rows lie far from all its sentences, so its similarities are small and bunched."""
+    rows, sentence = unit(world.rows(40, [("harp", 5, 15)]))[None], torch.tensor(world.vectors["harp"])[None]
+    bank, counts, videos = Background.of(str(world.encoder)), torch.tensor([40]), torch.tensor([0])
+    far = presence(
+        pad(0.1 * rows, (0, 1), value=0.99),
+        counts,
+        videos,
+        pad(sentence, (0, 1)),
+        Background(pad(bank.sentences, (0, 1))),
+    )
+    assert far.item() == pytest.approx(presence(rows, counts, videos, sentence, bank).item(), abs=1e-3)
+
+
+def test_blank_rows_and_unknown_words_give_a_finite_no(world):
+    bank, rows = Background.of(str(world.encoder)), torch.zeros(1, 8, 96)
+    assert presence(rows, torch.tensor([8]), torch.tensor([0]), torch.zeros(1, 96), bank).isfinite().all()
+    assert ask(world, rows, [8], [0], ["zebra"]).item() < 0
+
+
+def test_a_cached_array_is_made_once_and_again_when_damaged(tmp_path):
+    path = tmp_path / "cached.npy"
+    assert cached_array(path, lambda: np.arange(3)).tolist() == [0, 1, 2]
+    assert cached_array(path, lambda: np.zeros(3)).tolist() == [0, 1, 2]
+    path.write_bytes(path.read_bytes()[:-4])
+    assert cached_array(path, lambda: np.ones(2)).tolist() == [1, 1]
