@@ -50,7 +50,7 @@ def test_mi_pul_is_eq_10():
     prior = 1 / 3  # of the three unlabelled candidates, one is as similar as the bag
     positive = -(a[0] * log(0.8) + a[1] * log(0.2) + a[2] * log(0.5))
     as_negative = -(a[0] * log(0.2) + a[1] * log(0.8) + a[2] * log(0.5))
-    loss = loss_of(scores_of(), weight=2)
+    loss = loss_of(scores_of(), weight=2, prior=None)
     assert loss.per_query.item() == pytest.approx(2 * (prior * (positive - as_negative) + UNLABELLED_AS_NEGATIVE))
     assert loss.closed == 0
 

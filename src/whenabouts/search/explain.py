@@ -123,5 +123,5 @@ def _draw_timeline(axes: Axes, level: Level, moment: ScoredSpan) -> None:
     axes.xaxis.set_major_formatter(_clock)
 
 
-def _clock(seconds: float, _: int) -> str:
+def _clock(seconds: float, _: float) -> str:
     return clock_text(max(0, seconds), 0)

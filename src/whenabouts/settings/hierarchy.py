@@ -26,8 +26,8 @@ class LevelSettings(Section):
     """Of the coarser levels (table IV)."""
     weight: NonNegativeFloat = 1.0
     """Of each coarser level's loss: λ in HLN eq. 11."""
-    prior: float | None = Field(None, gt=0, lt=1)
-    """π, the share of unlabelled candidates that are positive. None estimates it for each query."""
+    prior: float | None = Field(0.1, gt=0, lt=1)
+    """π, the share of unlabelled candidates that are positive. None estimates it from similarities, per query."""
     temperature: PositiveFloat = 0.1
     """Of the softmax that weights a bag's candidates."""
     smoothing: float = Field(0.1, ge=0, lt=1)

@@ -72,7 +72,8 @@ def _non_negative_risk(
     weights = affinity.masked_fill(~bag, -1e4).softmax(-1)  # a, of eq. 9
     prior: Tensor | float | None = settings.prior
     if prior is None:
-        as_similar = similarity >= (weights * similarity).sum(-1, keepdim=True)
+        # A bag is as similar as its best member.
+        as_similar = similarity >= similarity.masked_fill(~bag, -torch.inf).amax(-1, keepdim=True)
         prior = masked_mean(as_similar.to(logits.dtype), unlabelled).clamp(*PRIOR_RANGE)
     as_negative = F.softplus(logits)
     positive = prior * (weights * (as_negative - logits)).sum(-1)
