@@ -204,6 +204,15 @@ def test_lost_rows_are_named_and_restored(footage, encoder, command):
     assert [event_rows(entry) for entry in index(footage, encoder=encoder).added] == [[1]]
 
 
+def test_a_deleted_list_is_rebuilt_from_the_rows_that_remain(footage, encoder, monkeypatch):
+    index(footage, encoder=encoder)
+    (Library().path / "library.sqlite").unlink()
+    with monkeypatch.context() as patch:
+        patch.setattr(encoders.frame_encoder(encoder), "encode", None)
+        entries = index(footage, encoder=encoder).entries
+    assert [(event_rows(entry), entry.duration) for entry in entries] == [([1], 6), ([3, 4], 6)]
+
+
 def test_a_damaged_or_newer_library_is_named_as_such(footage, encoder, command):
     index(footage, encoder=encoder)
     listing = Library().path / "library.sqlite"

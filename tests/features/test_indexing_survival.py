@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -66,19 +67,22 @@ def contents(library):
     return {entry.path: (entry.duration, library.vectors(entry).tobytes()) for entry in library.entries()}
 
 
-def wait_for_work(library):
-    deadline = time.monotonic() + 120
-    while not library.is_indexing():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
+def wait_for_new_rows(library, process):
+    def state():
+        with suppress(FileNotFoundError):
+            return library.revision(), sum(file.stat().st_size for file in library.work_folder.glob("*-*"))
+
+    before = state()
+    while process.is_alive() and state() == before:
+        time.sleep(0.001)
 
 
 def test_kills_at_random_moments_lose_nothing_finished(start, expected, tmp_path):
     chance, library, finished = random.Random(0), Library(tmp_path / "first"), {}
     for kill in range(KILLS):
         process = start(library)
-        wait_for_work(library)
-        time.sleep(chance.uniform(0, 0.15))
+        wait_for_new_rows(library, process)
+        time.sleep(chance.uniform(0, 0.03))
         process.kill()
         process.join()
         now = contents(library)

@@ -15,7 +15,7 @@ from whenabouts.video.sampling import sample_frames
 EVENT_ROWS = [[], [], [0], [0], [], []]
 
 
-@pytest.mark.parametrize("first_row", [0, 1, 3, 5])
+@pytest.mark.parametrize("first_row", [0, 1, 3, 6])
 def test_rows_hold_the_event(kind, first_row):
     with read_video(kind) as reader:
         rows = [red_quarters(pixels) for pixels in sample_frames(reader, 1.0, np.copy, first_row=first_row)]

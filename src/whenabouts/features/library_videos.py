@@ -93,6 +93,10 @@ class VideoIndexer:
 
         work = self.library.work_folder / f"{self.job(path)}-{content}"
         self._clear_work(path, keep=work)
+        with editing(self.library):
+            # Rows that were finished but never listed, or whose entry has gone, need not be made again.
+            if (unlisted := self.library.vectors_file(content)).exists() and not self.library.entries_with(content):
+                unlisted.replace(work)
         if work.exists() and work.stat().st_size:
             log.info("%s: carrying on from where it was interrupted", path)
         encoder = encoders.frame_encoder(self.encoder)

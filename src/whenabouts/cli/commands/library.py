@@ -39,7 +39,7 @@ def list_entries(
     library: LibraryOption = None,
     form: _Format = "table",
 ) -> None:
-    """List each video, with its length and whether its file still matches."""
+    """List each video, its length and its state."""
     from whenabouts.spans import clock_text
 
     opened = _open(library)
@@ -56,7 +56,7 @@ def list_entries(
 
 
 def describe(library: LibraryOption = None, form: _Format = "table") -> None:
-    """Say where the library is, how large, and what it holds of each recipe."""
+    """Show the library's place, size and recipes."""
     opened = _open(library)
     size = 0
     for file in opened.path.rglob("*") if opened.exists() else ():
@@ -84,7 +84,7 @@ def prune(
     ] = False,
     dry_run: _DryRun = False,
 ) -> None:
-    """Drop deleted videos, and free the space of rows that nothing uses."""
+    """Drop deleted videos and unused rows."""
     from whenabouts.features import library_pruning
 
     pruned = library_pruning.prune(_open(library), unreachable=unreachable, dry_run=dry_run)
