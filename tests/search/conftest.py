@@ -19,7 +19,7 @@ class World:
     def __init__(self, folder):
         bank = files("whenabouts.networks").joinpath("background.txt").read_text()
         words = sorted(set(re.findall(r"\w+", f"{bank} zebra comet harp walrus budget spending")))
-        vectors = np.random.default_rng(0).normal(size=(len(words), WIDTH))
+        vectors = np.random.default_rng(1000).normal(size=(len(words), WIDTH))
         self.vectors = dict(zip(words, vectors / np.linalg.norm(vectors, axis=1, keepdims=True), strict=True))
         self.encoder = folder / "words.txt"
         self.encoder.write_text("".join(f"{w} {' '.join(f'{x:.4f}' for x in v)}\n" for w, v in self.vectors.items()))

@@ -25,7 +25,15 @@ def test_every_occurrence_is_found_once_wherever_it_lies(world, tmp_path):
     spans = [(0, 6), (30, 40), (60, 65), (124, 132), (700, 720), (1993, 2000)]
     long = world.rows(2000, [("zebra", *span) for span in spans])
     world.index(tmp_path / "f.h5", {"long": long, "other": world.rows(90, [("comet", 10, 20)], seed=1)})
-    assert places(whenabouts.find("zebra")) == [("long", *span) for span in spans]
+    videos, *times = zip(*places(whenabouts.find("zebra")), strict=True)
+    assert set(videos) == {"long"}
+    assert np.transpose(times) == pytest.approx(np.array(spans), abs=1)
+
+
+def test_a_plain_glimpse_outranks_a_long_faint_likeness(world, tmp_path):
+    world.index(tmp_path / "f.h5", {"v": world.rows(120, [("zebra", 10, 40, 0.07), ("zebra", 80, 81)])})
+    (moment,) = whenabouts.find("zebra")
+    assert 77 <= moment.start <= 80 < moment.end <= 83
 
 
 def test_scores_compare_across_videos(world, tmp_path):

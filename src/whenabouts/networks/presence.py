@@ -1,7 +1,8 @@
 """Is it here at all? A calibrated answer with no training, for any encoder whose rows and sentences share a space.
 
 A raw similarity means little: its scale is the encoder's own, some rows are close to every sentence, and some
-sentences to every row. Measuring it against a bank of everyday sentences removes all three effects.
+sentences to every row. Measuring it against a bank of everyday sentences removes all three effects. The bank ends
+with empty phrases and nonsense, because bland frames are close to any text that depicts nothing.
 """
 
 from __future__ import annotations

@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from whenabouts.features.source import FeatureSource
 from whenabouts.model import Located, Model
@@ -16,6 +17,8 @@ from whenabouts.windows import Window
 
 _MOST_SHARED = 0.25  # of the shorter of two distinct moments
 _RUNNER_UP = 0.98  # keeps the model's first choice first
+_TIE_BREAK = 0.15
+_PEAK_TOLERANCE = 1.5  # standard deviations by which a span may miss the window's peak at no cost
 
 Timed = TypeVar("Timed", ScoredSpan, Moment)
 
@@ -43,21 +46,37 @@ def occurrences(
 
     Here it scores as the best one does, less what it lacks in relevance or, if that is more, in likeness to the query.
     """
-    best = located.moments[0]
-    apart = [span for span in located.moments[1:] if not _are_one(span, best) and not _is_flank(span, best)]
-    if not apart:
-        return [best]
-    spans = [best, *apart]
-    relevance = _means(located.relevance, spans, window, 1)
+    parts = _under(located.relevance, located.moments, window, 1)
+    relevance_of = {span: float(part.mean()) for span, part in zip(located.moments, parts, strict=True)}
+    # Torn between like occurrences, a model hedges with a span across them; relevance breaks such a near tie.
+    best = max(located.moments, key=lambda span: span.score * relevance_of[span] ** _TIE_BREAK)
+    others = [span for span in located.moments if not _are_one(span, best) and not _is_flank(span, best)]
+    relevance = np.array([relevance_of[span] for span in (best, *others)])
+    best = best._replace(score=located.moments[0].score)
     scores = best.score * np.sqrt(np.minimum(1, relevance / max(relevance[0], 1e-9)))
     if model.shared_space:
-        background, rows = Background.of(model.text_encoder), window.read(features)
-        similarity = rows @ background.probes(torch.from_numpy(sentence)) / background.spread(rows[::8]).mean()
-        evidence = SLOPE * torch.from_numpy(_means(similarity.numpy(), spans, window, window.pooled))
-        scores = np.minimum(scores, (torch.tensor(best.score).logit(1e-6) + evidence - evidence[0]).sigmoid().numpy())
+        background = Background.of(model.text_encoder)
+        lacking = _evidence_lacking(window.read(features), sentence, [best, *others], window, background)
+        odds = best.score * np.exp(-SLOPE * lacking)
+        scores = np.minimum(scores, odds / (odds + max(1 - best.score, 1e-7)))
     # The model's own score still counts in choosing boundaries, or an occurrence would shrink to its best row.
-    ranked = sorted(zip(apart, scores[1:].tolist(), strict=True), key=lambda pair: -pair[0].score * pair[1])
-    return [best, *distinct((span._replace(score=_RUNNER_UP * score) for span, score in ranked), len(ranked))]
+    ranked = sorted(zip(others, scores[1:].tolist(), strict=True), key=lambda pair: -pair[0].score * pair[1])
+    rescored = (span._replace(score=_RUNNER_UP * score) for span, score in ranked)
+    return [best._replace(score=float(scores[0])), *distinct(rescored, len(others))]
+
+
+def _evidence_lacking(
+    rows: Tensor, sentence: NDArray[np.float32], spans: Sequence[ScoredSpan], window: Window, background: Background
+) -> Floats:
+    """In standard deviations: how much less like the query each span is than the first, or than the window's peak.
+
+    A glimpse can make a window's presence certain while the model chooses a longer span elsewhere.
+    """
+    similarity = (rows @ background.probes(torch.from_numpy(sentence)) / background.spread(rows[::8]).mean()).numpy()
+    parts = _under(similarity, spans, window, window.pooled)
+    # A mean would let a span of background borrow from one row of the occurrence beside it.
+    medians, peaks = np.array([(np.sort(part)[len(part) // 2], part.max()) for part in parts], float).T
+    return np.maximum(medians[0] - medians, similarity.max() - peaks - _PEAK_TOLERANCE).clip(min=0)
 
 
 def _is_flank(span: ScoredSpan, best: ScoredSpan) -> bool:
@@ -66,10 +85,8 @@ def _is_flank(span: ScoredSpan, best: ScoredSpan) -> bool:
     return touches and span.end - span.start < _MOST_SHARED * (best.end - best.start)
 
 
-def _means(curve: Floats, spans: Sequence[ScoredSpan], window: Window, pooled: int) -> Floats:
-    """The mean under each span of a curve with a value for every `pooled` rows of the window."""
+def _under(curve: Floats, spans: Sequence[ScoredSpan], window: Window, pooled: int) -> list[Floats]:
+    """The part under each span, never empty, of a curve with a value for every `pooled` rows of the window."""
     edges = np.round((np.array(spans)[:, :2] - window.start) / (window.seconds_per_row * pooled)).astype(int)
     firsts = edges[:, 0].clip(0, len(curve) - 1)
-    lasts = edges[:, 1].clip(firsts + 1, len(curve))
-    running = np.concatenate([[0], curve.cumsum(dtype=float)])
-    return (running[lasts] - running[firsts]) / (lasts - firsts)
+    return [curve[first:last] for first, last in zip(firsts, edges[:, 1].clip(min=firsts + 1), strict=True)]

@@ -93,7 +93,11 @@ class Shelf:
         else:
             size = len(windows)
         chosen = (window for window in ranked if videos is None or window.video in videos)
-        return list(islice((each for each in chosen if self.is_current(self.features.entries[each.video])), size))
+        current = (window for window in chosen if self.is_current(self.features.entries[window.video]))
+        # In one order however they were chosen, so that ties fall the same way.
+        return sorted(
+            islice(current, size), key=lambda window: (self.features.entries[window.video].name, window.first)
+        )
 
     def _by_sentence(self, query: str, windows: Sequence[Window], top: int) -> list[Moment]:
         levels = _levels(self.model, query)

@@ -18,7 +18,8 @@ class Shortlist:
         self._background = background
         self._shards = sketch(features.library, list(features.entries.values()), background)
         self._spreads = torch.cat([shard.spreads for shard in self._shards]).numpy()
-        first_block, offset = {}, 0
+        first_block: dict[str, int] = {}
+        offset = 0
         for shard in self._shards:
             first_block |= {content: offset + first for content, (first, _) in shard.places.items()}
             offset += len(shard.blocks)

@@ -17,12 +17,13 @@ from whenabouts import encoders
 from whenabouts.caching import cached_array
 from whenabouts.console import log, progress
 from whenabouts.errors import WhenaboutsError
-from whenabouts.features.library import Entry, Library, file_stamp
+from whenabouts.features.library import Entry, Library
 from whenabouts.labels.formats.subtitles import read_cues
 from whenabouts.search.exports import VTT_HEADER
 from whenabouts.search.moment import Moment
 from whenabouts.search.subtitle_files import subtitles_in
 from whenabouts.spans import Floats, Span
+from whenabouts.video.files import file_stamp
 
 Folders = Mapping[Path, Mapping[str, Entry]]  # entries by their folder and file name
 
