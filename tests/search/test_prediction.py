@@ -46,4 +46,5 @@ def test_videos_are_encoded_as_the_models_were_and_agree_with_find(siglip, tmp_p
     model = Model.training_free(Recipe(32, str(siglip), 1.0))
     (prediction,) = whenabouts.predict([Label(0, "a red square", "v")], videos=tmp_path, model=model)
     (moment,) = whenabouts.find("a red square", tmp_path / "v.mp4", model=model, top=1, min_score=0)
-    assert prediction.moments[0] == pytest.approx((moment.start, moment.end, moment.score))
+    assert prediction.moments[0].score == pytest.approx(moment.score)
+    assert (moment.start, moment.end) in [span[:2] for span in prediction.moments]

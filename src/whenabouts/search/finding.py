@@ -60,7 +60,7 @@ def find(
         _encode_changed(searcher.library)
         videos = None
     found = searcher.search(query, videos=videos, top=top, min_score=min_score)
-    _report(found)
+    _report(found, hint=min_score is None)
     if found.moments and clips is not None:
         save_clips(found.moments, Path(clips), padding)
     if found.moments and timeline is not None:
@@ -127,7 +127,7 @@ def _encode_changed(library: Library) -> None:
         index(files, library=library, encoder=recipe.encoder, seconds_per_row=recipe.seconds_per_row)
 
 
-def _report(found: Found) -> None:
+def _report(found: Found, hint: bool) -> None:
     for path in dict.fromkeys(moment.path for moment in found.moments):
         if path and not path.exists():
             log.warning("%s is missing; if it has moved, index its new folder", path)
@@ -138,6 +138,10 @@ def _report(found: Found) -> None:
             for best in found.doubtful[:1]
         )
         log.warning("no confident match%s", nearest)
+    elif hint and (likely := sum(moment.score >= 0.5 for moment in found.doubtful)):
+        log.info(
+            "%d more under the %.2f needed in this much video; --min-score 0.5 lists them", likely, found.min_score
+        )
 
 
 def _explain(searcher: Searcher, sentence: str, moments: Sequence[Moment], out: Path) -> None:

@@ -11,9 +11,9 @@ from whenabouts.cli.commands.library import LibraryOption
 def register(app: typer.Typer) -> None:
     @app.command()
     def find(
-        sentence: Annotated[str, Argument(metavar="SENTENCE", help="What happens, or a picture file to look for.")],
+        sentence: Annotated[str, Argument(help="What happens, or a picture file to look for.")],
         paths: Annotated[
-            list[Path] | None, Argument(metavar="[PATH]...", help="Videos or folders; by default, all that is indexed.")
+            list[Path] | None, Argument(help="Videos or folders; by default, all that is indexed.")
         ] = None,
         model: Annotated[Path | None, Option("--model", metavar="MODEL", help="A model from `train`.")] = None,
         top: Annotated[int, Option(metavar="K", help="List at most this many moments.")] = 10,
