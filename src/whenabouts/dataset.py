@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -14,10 +15,11 @@ from whenabouts.encoders import EncodedSentence
 from whenabouts.features.source import FeatureSource
 from whenabouts.labels.label import Label
 from whenabouts.networks.seam import Batch
-from whenabouts.spans import Span
+from whenabouts.spans import Span, iou
 from whenabouts.windows import Window, Windowing, make_batch
 
 CACHED_BYTES = 2**29
+ECHO_IOU = 0.95
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Example:
     spans: tuple[Span, ...]
     others: tuple[Span, ...]
     """Where other labels put the same sentence: right answers too."""
+    neighbours: int
+    """How many other labels' spans lie in the window."""
+    echoed: bool
+    """Whether one of them is all but the same as this label's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +80,8 @@ class Lesson:
     spans: Spans
     answers: Spans  # the spans and the others
     is_whole: Tensor  # (examples, coarser levels): the level reads the same text as the last
+    neighbours: Tensor  # (examples,)
+    echoed: Tensor  # (examples,)
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -100,8 +108,11 @@ class Dataset:
         durations = {label.video: label.duration or 0.0 for label in labels}
         self.windows = {video: windowing.cut(features, video, duration) for video, duration in durations.items()}
         self._answers: dict[tuple[str, str], list[Span]] = defaultdict(list)
-        for label in labels:
+        owned: dict[str, list[tuple[float, float, int]]] = defaultdict(list)
+        for index, label in enumerate(labels):
             self._answers[label.video, _sentence(label)] += label.spans
+            owned[label.video] += [(*span, index) for span in label.spans]
+        self._spans_of = {video: (np.array(rows)[:, :2], np.array(rows)[:, 2]) for video, rows in owned.items() if rows}
         random = Random(seed)
         self.examples = [example for index in range(len(labels)) for example in self._examples(index, random)]
         self._cached: dict[Window, Tensor] = {}
@@ -112,7 +123,7 @@ class Dataset:
         label = self.labels[index]
         windows, remaining = self.windows[label.video], list(label.spans)
         if not remaining and len(windows) == 1:  # in a longer video, no window is known to hold the moment
-            yield Example(index, windows[0], (), ())
+            yield Example(index, windows[0], (), (), 0, False)
         while remaining:
             shown = [round(_shared_seconds(remaining[0], window), 3) for window in windows]
             most = max(shown)
@@ -122,7 +133,12 @@ class Dataset:
                 *(span for span in remaining[1:] if 2 * _shared_seconds(span, window) >= span.length),
             ]
             others = {span for span in self._answers[label.video, _sentence(label)] if span not in inside}
-            yield Example(index, window, _seen_from(window, inside), _seen_from(window, sorted(others)))
+            times, owners = self._spans_of[label.video]
+            near = times[(owners != index) & (times[:, 0] < window.end) & (times[:, 1] > window.start)]
+            echoed = bool((iou(near, np.array(inside[:1])) >= ECHO_IOU).any())
+            yield Example(
+                index, window, _seen_from(window, inside), _seen_from(window, sorted(others)), len(near), echoed
+            )
             remaining = [span for span in remaining if span not in inside]
 
     def batches(self, examples: Iterable[int], size: int, random: Random | None = None) -> list[list[int]]:
@@ -145,11 +161,12 @@ class Dataset:
             random.shuffle(batches)
         return [batch for batch in batches if batch]
 
-    def lesson(self, indices: Sequence[int], negatives: float = 0, random: Random | None = None) -> Lesson:
+    def lesson(self, indices: Sequence[int], negatives: Random | None = None) -> Lesson:
+        """With `negatives`, about as many of those are drawn as there are examples."""
         examples, device = [self.examples[index] for index in indices], hardware.device()
         asked = [(example.label, example.window) for example in examples]
-        if random:
-            asked += self._negatives(examples, int(negatives * len(examples) + random.random()), random)
+        if negatives:
+            asked += self._negatives(examples, negatives)
         windows = {window: place for place, window in enumerate(dict.fromkeys(window for _, window in asked))}
         texts = [self.texts[label] for label, _ in asked]
         places = [windows[window] for _, window in asked]
@@ -160,11 +177,13 @@ class Dataset:
             Spans.of([example.spans for example in examples], device),
             Spans.of([example.spans + example.others for example in examples], device),
             torch.tensor(is_whole, device=device, dtype=torch.bool),
+            torch.tensor([example.neighbours for example in examples], device=device),
+            torch.tensor([example.echoed for example in examples], device=device),
         )
 
-    def _negatives(self, examples: Sequence[Example], count: int, random: Random) -> Iterable[tuple[int, Window]]:
+    def _negatives(self, examples: Sequence[Example], random: Random) -> Iterable[tuple[int, Window]]:
         """Sentences with another stretch of their own video, or with another video of the batch."""
-        for example in random.choices(examples, k=count):
+        for example in examples:
             label = self.labels[example.label]
             own = self.windows[label.video]
             window = random.choice(own) if len(own) > 2 and random.random() < 0.5 else random.choice(examples).window

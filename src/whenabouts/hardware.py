@@ -1,6 +1,8 @@
 """Where to compute, and in which number type, so that no machine runs one that it only emulates."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 import platform
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -66,3 +68,16 @@ def _is_x86() -> bool:
 
 def _has(instructions: str) -> bool:
     return bool(torch.cpu.get_capabilities().get(instructions))
+
+
+@contextmanager
+def quick_products(enabled: bool) -> Iterator[None]:
+    """Multiply float32 matrices in bfloat16 on a CPU that has it. Unlike autocast, this pays for small networks too."""
+    products = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
+    before = products.fp32_precision
+    if enabled and fast_dtype(torch.device("cpu")) == torch.bfloat16:
+        products.fp32_precision = "bf16"
+    try:
+        yield
+    finally:
+        products.fp32_precision = before

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,12 +24,13 @@ from whenabouts.networks.seam import Batch, Scores
 from whenabouts.networks.training_free import TrainingFree
 from whenabouts.spans import Floats, ScoredSpan, Span, suppress
 from whenabouts.storage import StrPath
-from whenabouts.windows import Window, Windowing, make_batch
+from whenabouts.windows import FEWEST_STEPS, Window, Windowing, make_batch
 
 if TYPE_CHECKING:
     from whenabouts.settings.model import Settings
 
 QUERIES_PER_PASS = 64
+TRAINING_FREE_WINDOW_SECONDS = 128
 RATE_TOLERANCE = 0.02
 # Occurrences in one window share its probability, so a rival's share is tempered to keep it in sight.
 RIVAL_TEMPERING = 0.3
@@ -64,7 +65,7 @@ class Model:
     text_encoder: str
     networks: Sequence[nn.Module]
     """Their scores are averaged."""
-    windowing: Windowing = field(default_factory=Windowing)
+    windowing: Windowing
     settings: Settings | None = None
     """None where it was not trained."""
     seed: int = 0
@@ -79,7 +80,8 @@ class Model:
                 "these features name no encoder that reads sentences too, so they need a trained model: "
                 "give --model, or --encoder NAME if they do share a space with one"
             )
-        return Model(recipe, recipe.encoder, [TrainingFree()])
+        steps = max(FEWEST_STEPS, round(TRAINING_FREE_WINDOW_SECONDS / max(1, recipe.seconds_per_row or 1)))
+        return Model(recipe, recipe.encoder, [TrainingFree()], Windowing(1.0, steps))
 
     @staticmethod
     def load(path: StrPath) -> Model:
@@ -96,6 +98,11 @@ class Model:
     @property
     def shared_space(self) -> bool:
         return self.recipe.encoder == self.text_encoder
+
+    @property
+    def depth(self) -> int:
+        """How many levels of a sentence the networks read."""
+        return len(self.settings.levels.texts) if self.settings and self.settings.hierarchy else 1
 
     @property
     def window_rows(self) -> int | None:
@@ -127,9 +134,8 @@ class Model:
         levels = dict(zip(sentences, self.level_texts(sentences), strict=True))
         texts = list({text: None for each in levels.values() for text in each})
         encoded = dict(zip(texts, encoders.text_encoder(self.text_encoder).encode(texts), strict=True)) if texts else {}
-        depth = len(self.settings.levels.texts) if self.settings and self.settings.hierarchy else 1
         return [
-            tuple(encoded[text] for text in levels[query]) if isinstance(query, str) else (query,) * depth
+            tuple(encoded[text] for text in levels[query]) if isinstance(query, str) else (query,) * self.depth
             for query in queries
         ]
 

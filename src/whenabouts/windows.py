@@ -48,9 +48,9 @@ class Window:
 
 @dataclass(frozen=True)
 class Windowing:
-    step_seconds: float = 1.0
+    step_seconds: float
     """Rows that come more often than this are averaged."""
-    steps: int | None = 128
+    steps: int | None
     """A window's length. None keeps every video whole."""
 
     @staticmethod

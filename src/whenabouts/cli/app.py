@@ -1,5 +1,6 @@
 """The `whenabouts` command: gathers the verbs, and turns errors into a line and an exit status."""
 
+import io
 import logging
 import pkgutil
 import sys
@@ -29,6 +30,8 @@ class _Messages(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log.handlers = [_Messages()]
     log.setLevel(logging.INFO)
     try:

@@ -73,3 +73,13 @@ def _role_and_header(text: str) -> tuple[str, str]:
     if not equals:
         raise WhenaboutsError(f"--column {text!r} needs the form ROLE=HEADER, as in --column query=Notes")
     return role.strip().lower(), header
+
+
+PresetOption = Annotated[
+    str, typer.Option(metavar="NAME", help="default, plain, or a paper's: 2d-tan, ms-2d-tan, cbln, ctr, hln.")
+]
+ChangesOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; `whenabouts settings` lists them."),
+]
+SeedOption = Annotated[int, typer.Option(min=0, max=2**32, metavar="N", help="One seed gives one result.")]

@@ -77,9 +77,9 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
         scenery, counts = scenery_of(batch), batch.row_counts[:, None]
         videos, time, row_width = batch.rows.shape
         kept = self._drop(batch.rows.new_ones(videos, 1, row_width))
-        spread = (scenery.centred.square().sum((1, 2)) / batch.row_counts + 1e-4).sqrt()[:, None, None]
+        spread = scenery.spread[:, None, None]
         content = self.content(scenery.centred * (kept * self.settings.gain * math.sqrt(row_width) / spread))
-        gist = self.gist(self._drop(normalize(batch.rows.sum(1))) * math.sqrt(row_width) * self.settings.gist_gain)
+        gist = self.gist(self._drop(normalize(scenery.mean)) * math.sqrt(row_width) * self.settings.gist_gain)
         index = torch.arange(time, device=counts.device).expand(videos, -1)
         places = bumps((index + 0.5) / counts, PLACES)
         facts = [

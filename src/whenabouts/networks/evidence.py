@@ -14,7 +14,9 @@ CHANGE_REACHES = (1, 2, 4)  # rows compared on either side of a boundary
 
 @dataclass(frozen=True, eq=False)
 class Scenery:
-    centred: Tensor  # (videos, time, width), rows less their video's mean
+    mean: Tensor  # (videos, width), of the rows
+    centred: Tensor  # (videos, time, width), rows less that mean
+    spread: Tensor  # (videos,), the typical length of a centred row
     likeness: Tensor  # (videos, time, time), cosines between centred rows; a window's length is bounded
     changes: Tensor  # (videos, time + 1, reaches), standardised, zero at the video's two ends
 
@@ -45,11 +47,12 @@ def scenery_of(batch: Batch) -> Scenery:
         mean = batch.rows.sum(1, keepdim=True) / batch.row_counts[:, None, None]
         centred = torch.addcmul(batch.rows, mean, mask[..., None], value=-1)
         products = centred @ centred.mT
-        inverse_norms = (products.diagonal(dim1=1, dim2=2) + 1e-6).rsqrt()
+        squares = products.diagonal(dim1=1, dim2=2)
+        spread, inverse_norms = (squares.sum(1) / batch.row_counts + 1e-4).sqrt(), (squares + 1e-6).rsqrt()
         likeness = products * inverse_norms[:, None] * inverse_norms[..., None]
         inner = pad(mask[:, 1:], (1, 1))
         changes = [standardise(change, inner) for change in _changes(likeness)]
-        return Scenery(centred, likeness, torch.stack(changes, dim=-1))
+        return Scenery(mean[:, 0], centred, spread, likeness, torch.stack(changes, dim=-1))
 
 
 def _changes(likeness: Tensor) -> list[Tensor]:
@@ -74,7 +77,7 @@ def match_of(batch: Batch, text: Text) -> Match:
     with torch.autocast(batch.rows.device.type, enabled=False):
         videos = batch.video_of_query
         mask = batch.row_mask[videos]
-        similarity = (batch.rows @ text.sentence.T)[videos, :, torch.arange(len(videos), device=videos.device)]
+        similarity = (text.sentence[:, None] @ batch.rows.index_select(0, videos).mT)[:, 0]
         standardised = standardise(similarity, mask)
         # Rows that look like the best-matching ones belong to the moment too, whatever their own similarity.
         best = (3 * smooth(standardised)).masked_fill(~mask, -torch.inf).softmax(1)

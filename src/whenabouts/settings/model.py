@@ -23,8 +23,8 @@ class Settings(Section):
     folds: int = Field(4, ge=2, le=20)
     iou_range: tuple[NonNegativeFloat, PositiveFloat] = (0.5, 1.0)
     """The IoUs that the IoU objective scales to 0 and 1 (HLN eq. 2)."""
-    negatives: float = Field(0.2, ge=0, le=4)
-    """Queries asked of a window that does not hold them, for each that is asked where it happens."""
+    negatives: float = Field(0.2, ge=0, le=1)
+    """The share of batches that also ask their queries of windows that do not hold them."""
 
     text_encoder: str | None = None
     """A hub name, a folder or a GloVe file. None takes the features' own encoder, else MiniLM."""
@@ -40,7 +40,7 @@ class Settings(Section):
     batch_size: PositiveInt = 32
     queries_per_pass: PositiveInt | None = None
     """Split each batch and accumulate its gradient, to fit in memory."""
-    learning_rate: PositiveFloat = 2e-3
+    learning_rate: PositiveFloat = 3e-3
     plateau_decay: float = Field(1.0, gt=0, le=1)
     """Multiplies the learning rate whenever the held-out score has stalled for `patience` epochs."""
     weight_decay: NonNegativeFloat = 0.5

@@ -1,6 +1,5 @@
 """Named presets, and changes to them by dotted key."""
 
-import copy
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -9,8 +8,9 @@ from pydantic import ValidationError
 
 from whenabouts.errors import WhenaboutsError, did_you_mean
 from whenabouts.settings.model import Settings
+from whenabouts.settings.published import PUBLISHED
 
-PRESETS: dict[str, Mapping[str, Any]] = {"default": {}, "plain": {"co_teaching": False}}
+PRESETS: dict[str, Mapping[str, Any]] = {"default": {}, "plain": {"co_teaching": False}, **PUBLISHED}
 
 
 def resolve(preset: str = "default", changes: Mapping[str, Any] | None = None) -> Settings:
@@ -23,7 +23,7 @@ def resolve(preset: str = "default", changes: Mapping[str, Any] | None = None) -
         if key not in known:
             raise WhenaboutsError(f"there is no setting {key!r}{did_you_mean(key, known)}; see `whenabouts settings`")
         section, _, name = key.rpartition(".")
-        (nested.setdefault(section, {}) if section else nested)[name] = copy.deepcopy(value)
+        (nested.setdefault(section, {}) if section else nested)[name] = value
     try:
         return Settings.model_validate(nested)
     except ValidationError as error:

@@ -1,16 +1,22 @@
 """The state of an unfinished run, from which the same command resumes."""
 
 import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import torch
+from filelock import FileLock, Timeout
 
 from whenabouts.console import log
-from whenabouts.storage import replacing
+from whenabouts.errors import WhenaboutsError
+from whenabouts.storage import PARTIAL_PREFIX, replacing
 from whenabouts.training import processes
+
+CHECKPOINT = "unfinished-run.pt"
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,28 @@ class Checkpoint:
             log.warning("%s is damaged; starting afresh", self.path)
             return None
         if state["fingerprint"] != self.fingerprint:
-            log.info("The unfinished run in %s had other labels, features or settings; starting afresh", self.path.parent)
+            log.info(
+                "The unfinished run in %s had other labels, features or settings; starting afresh", self.path.parent
+            )
             return None
         return state
+
+
+@contextmanager
+def workplace(folder: Path | None) -> Iterator[Path | None]:
+    """Keep other commands out of `folder`, and yield where the checkpoint goes. Success clears it away."""
+    processes.join()
+    if folder is None or processes.rank():
+        yield folder and folder / CHECKPOINT
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout as error:
+        raise WhenaboutsError(
+            f"another command is writing to {folder}; wait for it, or choose another --out"
+        ) from error
+    with lock:
+        yield folder / CHECKPOINT
+        for leftover in [folder / CHECKPOINT, *folder.glob(f"{PARTIAL_PREFIX}*")]:
+            leftover.unlink(missing_ok=True)

@@ -14,25 +14,30 @@ from torch.nn.functional import normalize
 
 from whenabouts.dataset import Lesson
 from whenabouts.networks.seam import Scores
-from whenabouts.training import label_noise
+from whenabouts.training import label_noise, processes
 from whenabouts.training.alone import as_labelled
 from whenabouts.training.label_noise import Noise, Verdict
 from whenabouts.training.method import Method, Review, Step, Teaching, own_or_guessed, recall
 from whenabouts.training.objectives import label_distribution, likelihood_loss, span_ious
 
 WRONG_BELOW_IOU = 0.5
-X = dict(warm=1, boost=1.0, self_weight=1.0)
+X = dict(warm=3, alpha=0.1, sponge=1, echo=1, distil=1)
 
 
 @dataclass
 class CrossTeaching(Method):
     fold_of: dict[int, int] = field(default_factory=dict)
     """For each training example, which is also the network that judges it."""
+    _seen: list[list[Tensor]] = field(default_factory=list)
 
     @property
     def noise(self) -> Noise | None:
         """None while the judges know nothing yet."""
-        return Noise(self.memory["shares"], float(self.memory["sharpness"])) if self.memory else None
+        return (
+            Noise(self.memory["shares"], float(self.memory["sharpness"]), float(self.memory["echo_rate"]))
+            if self.memory
+            else None
+        )
 
     def folds(self) -> list[list[int]]:
         members = range(len(self.teachers.networks))
@@ -49,35 +54,50 @@ class CrossTeaching(Method):
         return steps
 
     def teach(self, lesson: Lesson, step: Step, scores: Scores, through_epoch: float) -> Teaching:
+        judge = self.teachers.only(self.fold_of[step.examples[0]])
+        scores, labelled = self.scores_of(judge, lesson), lesson.spans.counts > 0
+        chances = label_noise.kernels(scores, lesson)
+        self._seen.append([each[labelled].cpu() for each in self._observe(scores, lesson, chances)])
         if self.noise is None:
             return as_labelled(lesson, scores, self.settings)
-        judge = self.teachers.only(self.fold_of[step.examples[0]])
-        scores, spans = self.scores_of(judge, lesson), lesson.spans
-        verdict, labelled = label_noise.judge(scores, lesson, replace(self.noise, sharpness=self.noise.sharpness*X['boost'])), spans.counts > 0
+        verdict = label_noise.judge(scores, lesson, chances, self.noise)
         trust = verdict.kinds[:, 0] * labelled
         target = torch.where(labelled[:, None], corrected(scores, lesson, verdict), verdict.belief)
+        if X["distil"] != 1:
+            target = target - (1 - X["distil"]) * verdict.kinds[:, -1:] * verdict.belief
         keep = labelled & (suspicion(scores, lesson, verdict) < 0.5) if lesson.batch.coarser else labelled
         worth = judge.worth(scores) if lesson.batch.coarser else target
         bags, confidence = own_or_guessed(lesson, scores, worth, keep), torch.where(keep, 1, worth.amax(1))
         return Teaching(lambda student: likelihood_loss(student, target), trust, bags, confidence)
 
     def review(self, epoch: int) -> Review:
-        noise = self.noise or Noise.assumed()
-
-        def measures(scores: Scores, lesson: Lesson) -> list[Tensor]:
-            return [label_noise.log_evidence(scores, lesson), self.top_iou(scores, lesson)]
-
-        parts = [
-            self.measure(self.teachers.only(fold), self.labelled(examples), measures)
-            for fold, examples in enumerate(self.folds())
-        ]
-        evidence, overlaps = map(torch.cat, zip(*parts, strict=True))
-        noise, fit = label_noise.fit(evidence)
-        if epoch >= X['warm'] or self.teachers.shared_space:
-            self.memory = {"shares": noise.shares, "sharpness": torch.tensor(noise.sharpness)}
-        if os.environ.get("DBG"): print(epoch, round(fit,3), round(recall(overlaps),1), noise.sharpness, noise.shares.numpy().round(2))
+        if epoch:  # the judges have just seen every label, which saves a pass of its own
+            seen, self._seen = processes.gather(self._seen), []
+        elif self.teachers.shared_space:
+            seen = [self.measure(self.teachers.only(0), self.labelled(self.train), self._observe)]
+        else:
+            return Review(eligible=False)
+        *evidence, overlaps = map(torch.cat, zip(*seen, strict=True))
+        noise, fit = label_noise.fit(*evidence, X)
+        if epoch >= X["warm"] or self.teachers.shared_space:
+            self.memory = {
+                "shares": noise.shares,
+                "sharpness": torch.tensor(noise.sharpness),
+                "echo_rate": torch.tensor(noise.echo_rate),
+            }
+        if os.environ.get("DBG"):
+            print(epoch, round(fit, 3), round(recall(overlaps), 1), noise.sharpness, noise.shares.numpy().round(2))
         review = self.review_held_out() if self.held_out else Review(fit, recall(overlaps), noise.sharpness)
         return replace(review, distrusted=noise.wrong_share)
+
+    def _observe(self, scores: Scores, lesson: Lesson, chances: Tensor | None = None) -> list[Tensor]:
+        chances = label_noise.kernels(scores, lesson) if chances is None else chances
+        return [
+            label_noise.log_evidence(scores, lesson, chances),
+            lesson.neighbours,
+            lesson.echoed,
+            self.top_iou(scores, lesson),
+        ]
 
 
 def corrected(scores: Scores, lesson: Lesson, verdict: Verdict) -> Tensor:

@@ -38,7 +38,9 @@ class Fitted:
         """Ask about the dataset's labels, whose sentences are encoded already."""
         dataset = self.method.dataset
         asks = [Ask.about(dataset.labels[index]) for index in labels]
-        return model.locate_encoded(dataset.features, asks, [dataset.texts[index] for index in labels], top)
+        return model.locate_encoded(
+            dataset.features, asks, [dataset.texts[index][-model.depth :] for index in labels], top
+        )
 
 
 def fit(
@@ -59,8 +61,10 @@ def fit(
     dataset = Dataset(everything, texts, features, untrained.windowing, seed)
     method, held_out = _method(dataset, len(labels), replace(untrained, text_width=len(texts[0][0].sentence)), settings)
     trainer = Trainer(method, seed)
-    with torch.random.fork_rng(devices=[]):
-        model = trainer.run(Checkpoint(checkpoint, _fingerprint(dataset, len(labels), untrained)) if checkpoint else None)
+    with torch.random.fork_rng(devices=[]), hardware.quick_products(settings.precision == "auto"):
+        model = trainer.run(
+            Checkpoint(checkpoint, _fingerprint(dataset, len(labels), untrained)) if checkpoint else None
+        )
     judges = [model.only(fold) for fold in range(len(held_out))] if len(held_out) > 1 else [model] * len(held_out)
     return Fitted(model, method, trainer.history, trainer.kept, list(zip(judges, held_out, strict=True)))
 
@@ -89,16 +93,28 @@ def _method(dataset: Dataset, training_labels: int, model: Model, settings: Sett
         folds = deal_folds(labels, settings.folds, model.seed)
         if count := max(folds) and max(folds) + 1:
             fold_of = {example: folds[dataset.examples[example].label] for example in examples_of(train)}
-            method = CrossTeaching(dataset, settings, _with_networks(model, settings, count), examples_of(train), examples_of(val), fold_of=fold_of)
+            method = CrossTeaching(
+                dataset,
+                settings,
+                _with_networks(model, settings, count),
+                examples_of(train),
+                examples_of(val),
+                fold_of=fold_of,
+            )
             return method, [val] if val else [labelled_in(folds, fold) for fold in range(count)]
     if settings.holdout and not val:
         folds = deal_folds(labels, round(1 / settings.holdout), model.seed)
         if max(folds):
             val, train = labelled_in(folds, 0), [index for index in train if folds[index]]
     if settings.co_teaching and settings.objective == "iou":
-        from whenabouts.training.co_teaching import CoTeaching
-        return CoTeaching(dataset, settings, _with_networks(model, settings, 2), examples_of(train), examples_of(val)), [val] * bool(val)
-    return Alone(dataset, settings, _with_networks(model, settings, 1), examples_of(train), examples_of(val)), [val] * bool(val)
+        from whenabouts.training.co_teaching import CoTeaching  # SciPy is slow to import
+
+        return CoTeaching(
+            dataset, settings, _with_networks(model, settings, 2), examples_of(train), examples_of(val)
+        ), [val] * bool(val)
+    return Alone(dataset, settings, _with_networks(model, settings, 1), examples_of(train), examples_of(val)), [
+        val
+    ] * bool(val)
 
 
 def _with_networks(model: Model, settings: Settings, count: int) -> Model:

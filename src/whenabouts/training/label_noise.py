@@ -31,7 +31,8 @@ KINDS = (
 PRIOR_COUNTS = torch.tensor([20, 1, 1, *[0.2] * 2 * len(LAGS), 1.0])
 # How often each kind leaves a label overlapping the truth by less than half.
 WRONG_CHANCES = torch.tensor([0, 0.15, 0.55, *[0.4, 1, 1] * 2, 0.85])
-EM_STEPS = 60
+CHANCE_ECHO = 0.01  # for each other label nearby
+EM_STEPS = 30
 TINY = 1e-12
 
 
@@ -40,10 +41,12 @@ class Noise:
     shares: Tensor  # (kinds,)
     sharpness: float
     """What the judging networks' logits are multiplied by."""
+    echo_rate: float
+    """How often another label repeats a careful one's span, which it does to a careless one only by chance."""
 
     @staticmethod
     def assumed() -> "Noise":
-        return Noise(PRIOR_COUNTS / PRIOR_COUNTS.sum(), 1.0)
+        return Noise(PRIOR_COUNTS / PRIOR_COUNTS.sum(), 1.0, 0.0)
 
     @property
     def wrong_share(self) -> float:
@@ -72,7 +75,9 @@ def kernels(scores: Scores, lesson: Lesson) -> Tensor:
         precision = 1 / (spread * length + step / 4)
         return ((high - expected) * precision).sigmoid_() - ((low - expected) * precision).sigmoid_()
 
-    in_place = [chance(start, true_start, each) * chance(end, true_end, each) for each in (CAREFUL_SPREAD, *LOOSE_SPREADS)]
+    in_place = [
+        chance(start, true_start, each) * chance(end, true_end, each) for each in (CAREFUL_SPREAD, *LOOSE_SPREADS)
+    ]
     end_follows, start_follows = chance(end, start + length, LAG_SPREAD), chance(start, end - length, LAG_SPREAD)
     late = [chance(start, true_start + lag * length, LAG_SPREAD) * end_follows for lag in LAGS]
     early = [chance(end, true_end - lag * length, LAG_SPREAD) * start_follows for lag in LAGS]
@@ -86,30 +91,46 @@ def span_weights(spans: Spans) -> Tensor:
     return lengths / spans.max(lengths)[spans.owners]
 
 
-def log_evidence(scores: Scores, lesson: Lesson) -> Tensor:
+def log_evidence(scores: Scores, lesson: Lesson, chances: Tensor) -> Tensor:
     """`(examples, kinds, sharpnesses)`: how well each kind of error explains each label."""
     beliefs = torch.stack([log_probabilities(scores, each).exp() for each in SHARPNESSES], dim=-1)
-    evidence = kernels(scores, lesson) @ beliefs[lesson.spans.owners]
+    evidence = chances @ beliefs[lesson.spans.owners]
     return lesson.spans.sum(span_weights(lesson.spans)[:, None, None] * (evidence + TINY).log())
 
 
-def fit(evidence: Tensor) -> tuple[Noise, float]:
-    """The shares and sharpness that best explain all labels' `log_evidence`, and their mean log-likelihood."""
+def fit(evidence: Tensor, neighbours: Tensor, echoed: Tensor, X) -> tuple[Noise, float]:
+    """The noise that best explains all labels' `log_evidence` and echoes, and their mean log-likelihood."""
     peak = evidence.amax(1, keepdim=True)
-    relative = (evidence - peak).exp()
+    relative, alpha = (evidence - peak).exp(), X["alpha"]
     shares = Noise.assumed().shares[:, None].expand(-1, len(SHARPNESSES))
+    prior = PRIOR_COUNTS.clone()
+    prior[0] += alpha * len(evidence)
+    has_neighbours, echo_rate = (neighbours > 0).float(), torch.full((len(SHARPNESSES),), 0.1)
     for _ in range(EM_STEPS):
-        counts = normalize(relative * shares, p=1, dim=1).sum(0) + PRIOR_COUNTS[:, None]
-        shares = normalize(counts, p=1, dim=0)
-    likelihood = ((relative * shares).sum(1).log() + peak[:, 0]).mean(0)
+        joint = relative * shares
+        joint[:, 0] *= _echo_odds(neighbours[:, None], echoed[:, None], echo_rate)
+        kinds = normalize(joint, p=1, dim=1)
+        shares = normalize(kinds.sum(0) + prior[:, None], p=1, dim=0)
+        shares[-1] *= X["sponge"]
+        shares = normalize(shares, p=1, dim=0)
+        echo_rate = X["echo"] * (echoed.float() @ kinds[:, 0]) / (has_neighbours @ kinds[:, 0] + 1)
+    likelihood = (joint.sum(1).log() + peak[:, 0]).mean(0) + alpha * shares[0].log()
     best = int(likelihood.argmax())
-    return Noise(shares[:, best], SHARPNESSES[best]), float(likelihood[best])
+    return Noise(shares[:, best], SHARPNESSES[best], float(echo_rate[best])), float(likelihood[best])
 
 
-def judge(scores: Scores, lesson: Lesson, noise: Noise) -> Verdict:
+def _echo_odds(neighbours: Tensor, echoed: Tensor, echo_rate: Tensor | float) -> Tensor:
+    """How much likelier a label's echo, or its lack of one, is if the label is careful."""
+    by_chance = (1 - (1 - CHANCE_ECHO) ** neighbours).clamp(min=CHANCE_ECHO)
+    return torch.where(echoed, 1 + echo_rate * (1 / by_chance - 1), 1 - echo_rate * (neighbours > 0))
+
+
+def judge(scores: Scores, lesson: Lesson, chances: Tensor, noise: Noise) -> Verdict:
     spans, belief = lesson.spans, log_probabilities(scores, noise.sharpness).exp()
-    joint = kernels(scores, lesson) * belief[spans.owners, None]
+    joint = chances * belief[spans.owners, None]
     evidence = joint.sum(-1) + TINY
-    kinds = (spans.sum(span_weights(spans)[:, None] * evidence.log()) + noise.shares.to(belief).log()).softmax(1)
+    prior = noise.shares.to(belief).repeat(len(lesson), 1)
+    prior[:, 0] *= _echo_odds(lesson.neighbours, lesson.echoed, noise.echo_rate)
+    kinds = (spans.sum(span_weights(spans)[:, None] * evidence.log()) + prior.log()).softmax(1)
     truth = ((kinds[spans.owners] / evidence)[:, None, 1:] @ joint[:, 1:])[:, 0]
     return Verdict(kinds, truth, belief)

@@ -21,7 +21,7 @@ from whenabouts.training.objectives import iou_target, offset_loss, presence_los
 
 MOST_EPOCHS = 60
 EPOCHS_WITHOUT_A_HOLDOUT = 8
-SMALLEST_GAIN = 2e-3  # in the held-out fit, for an epoch to count as progress
+SMALLEST_GAIN = 5e-3  # in the held-out fit, for an epoch to count as progress
 AVERAGED_EPOCHS = 1.2
 
 
@@ -67,7 +67,10 @@ class Trainer:
 
     def _optimiser(self, network: nn.Module) -> torch.optim.Optimizer:
         groups = [
-            {"params": [each for each in network.parameters() if each.dim() > 1], "weight_decay": self.settings.weight_decay},
+            {
+                "params": [each for each in network.parameters() if each.dim() > 1],
+                "weight_decay": self.settings.weight_decay,
+            },
             {"params": [each for each in network.parameters() if each.dim() <= 1], "weight_decay": 0.0},
         ]
         return torch.optim.AdamW(groups, self.settings.learning_rate, fused=True)
@@ -97,7 +100,12 @@ class Trainer:
     def _record(self, epoch: Epoch) -> None:
         self.history.append(epoch)
         review, kept = epoch.review, self.kept.review if self.best else None
-        if kept is None or review.fit is None or kept.fit is None or (review.eligible, review.fit) > (kept.eligible, kept.fit):
+        if (
+            kept is None
+            or review.fit is None
+            or kept.fit is None
+            or (review.eligible, review.fit) > (kept.eligible, kept.fit)
+        ):
             weights, memory = copy.deepcopy((self.teachers.state_dict(), self.method.memory))
             self.best = {"number": epoch.number, "teachers": weights, "memory": memory}
         stalled = self._stalled_epochs()
@@ -132,7 +140,8 @@ class Trainer:
         own, totals = processes.own_share(step.examples), torch.zeros(2)
         size = self.settings.queries_per_pass or len(step.examples)
         for first in range(0, len(own), size):
-            lesson = self.method.dataset.lesson(own[first : first + size], self.settings.negatives, random)
+            with_negatives = random.random() < self.settings.negatives
+            lesson = self.method.dataset.lesson(own[first : first + size], random if with_negatives else None)
             teaching = None
             for member in step.students:
                 with self.method.teachers.autocast():
@@ -150,8 +159,8 @@ class Trainer:
         """Summed over the lesson; and the share of MI-PUL's clamps that closed."""
         settings, asked = self.settings, scores.first(len(lesson))
         extras = teaching.trust * (offset_loss(asked, lesson.spans) + relevance_loss(asked, lesson))
-        if settings.negatives:
-            extras = extras + presence_loss(self.method.teachers.presence(lesson.batch, scores), len(lesson), settings.negatives) / len(lesson)
+        if len(scores.logits) > len(lesson):
+            extras = extras + presence_loss(self.method.teachers.presence(lesson.batch, scores), len(lesson))
         # A mean of cross-entropies over candidates is some twenty times smaller than a log-likelihood.
         losses = teaching.loss(asked) + extras * (0.05 if settings.objective == "iou" else 1)
         closed = losses.new_zeros(())

@@ -62,9 +62,9 @@ def relevance_loss(scores: Scores, lesson: Lesson) -> Tensor:
     return masked_mean(losses, lesson.batch.row_mask[lesson.batch.video_of_query[: len(lesson)]])
 
 
-def presence_loss(logits: Tensor, examples: int, negatives_per_example: float) -> Tensor:
-    """Summed over a lesson's queries, with the negatives weighted up to even odds."""
-    return (softplus(-logits[:examples]).sum() + softplus(logits[examples:]).sum() / negatives_per_example) / 2
+def presence_loss(logits: Tensor, examples: int) -> Tensor:
+    """Over a lesson's examples and the negatives after them, at even odds."""
+    return softplus(-logits[:examples]).mean() + softplus(logits[examples:]).mean()
 
 
 def likelihood_loss(scores: Scores, distribution: Tensor) -> Tensor:

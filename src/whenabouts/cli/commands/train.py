@@ -1,0 +1,59 @@
+"""`whenabouts train` and `whenabouts settings`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Unpack
+
+import typer
+
+from whenabouts.cli.options import ChangesOption, PresetOption, SeedOption, with_source_options
+from whenabouts.console import log
+from whenabouts.options import SourceOptions
+
+METRICS = "R1@0.5", "R1@0.7", "mIoU", "mAP"
+
+
+@with_source_options
+def train(
+    labels: Annotated[Path, typer.Argument(help="The label file.")],
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write the model to.")],
+    preset: PresetOption = "default",
+    changes: ChangesOption = None,
+    val: Annotated[
+        Path | None, typer.Option(metavar="LABELS", help="Stop and score on these, not on held-out videos.")
+    ] = None,
+    holdout: Annotated[bool, typer.Option(help="Keep some videos out of training, to stop and score on.")] = True,
+    seed: SeedOption = 0,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a model that is already in --out.")] = False,
+    **source: Unpack[SourceOptions],
+) -> None:
+    """Learn a model from labels, however careless. Run it again to resume."""
+    from whenabouts.settings.presets import parse_changes
+    from whenabouts.training import processes, run
+
+    settings = parse_changes(changes or []) | ({} if holdout else {"holdout": 0})
+    trained = run.train(
+        labels, out=out, preset=preset, settings=settings, val=val, seed=seed, overwrite=overwrite, **source
+    )
+    if processes.rank():
+        return
+    if trained.scores:
+        print(f"{f'On {trained.held_out:,} held-out labels':<28}", *(f"{metric:>7}" for metric in METRICS))
+        for name, scores in trained.scores.items():
+            print(f"  {name:<26}", *(f"{scores[metric]:7.1f}" for metric in METRICS))
+    if trained.distrusted is not None:
+        print(f"About {trained.distrusted:.0%} of the labels are distrusted; `whenabouts audit` lists the suspects.")
+    log.info("Saved the model in %s, with a plot of the run in %s", out, run.PLOT)
+
+
+def settings(preset: PresetOption = "default", changes: ChangesOption = None) -> None:
+    """List every setting that --set takes, with its value in a preset."""
+    from whenabouts.settings.presets import flatten, parse_changes, resolve
+
+    for key, value in flatten(resolve(preset, parse_changes(changes or [])).model_dump()):
+        print(f"{key}={json.dumps(value, separators=(',', ':')) if not isinstance(value, str) else value}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(train)
+    app.command()(settings)

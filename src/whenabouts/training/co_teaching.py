@@ -1,0 +1,103 @@
+"""CTR's algorithm 1: after a warm-up, each of two networks divides and refines the labels for the other."""
+
+from dataclasses import replace
+from random import Random
+
+import torch
+from torch import Tensor
+
+from whenabouts.dataset import Lesson
+from whenabouts.networks.seam import Scores
+from whenabouts.training.alone import as_labelled
+from whenabouts.training.method import Method, Review, Step, Teaching, own_or_guessed
+from whenabouts.training.mixture import clean_probabilities
+from whenabouts.training.objectives import iou_target
+from whenabouts.training.refinement import curriculum_loss, disagreement, refine
+
+LONGEST_WARM_UP, WARM_UP_WITHOUT_A_HOLDOUT = 30, 3
+UNDIVIDED_TRUST = 0.5  # with no mixture to give w, eq. 6 takes label and teacher in equal parts
+
+
+class CoTeaching(Method):
+    """Its memory holds `trust`, `(2, examples)`, once the warm-up is over."""
+
+    def plan(self, epoch: int, random: Random) -> list[Step]:
+        steps = [
+            (index / len(batches), Step((student,), batch))
+            for student in range(2)
+            for batches in [self.batches(self._examples_for(student), random)]
+            for index, batch in enumerate(batches)
+        ]
+        return [step for _, step in sorted(steps, key=lambda placed: placed[0])]
+
+    def teach(self, lesson: Lesson, step: Step, scores: Scores, through_epoch: float) -> Teaching:
+        if "trust" not in self.memory:
+            return as_labelled(lesson, scores, self.settings)
+        settings, (student,) = self.settings.teaching, step.students
+        trust = self.memory["trust"][1 - student, lesson.examples].to(scores.logits.device)
+        clean = self._is_clean(trust)
+        target = iou_target(scores, lesson.answers, self.settings.iou_range)
+        if settings.refine:
+            own, other = (
+                self.scores_of(self.teachers.only(member), lesson).logits.sigmoid() * scores.mask
+                for member in (student, 1 - student)
+            )
+            target = refine(target, other, own, trust, clean, settings)
+        stage = 1 + int(through_epoch * settings.stages)
+        return Teaching(
+            lambda learner: curriculum_loss(learner, target, stage, settings),
+            trust * clean,
+            own_or_guessed(lesson, scores, target, clean),
+            torch.where(clean, 1, target.amax(1)),
+        )
+
+    def review(self, epoch: int) -> Review:
+        review = self.review_held_out()
+        taught = "trust" in self.memory
+        if not taught and not self._warm_up_is_over(epoch, review.fit):
+            return replace(review, eligible=False)
+        labelled = self.labelled(self.train)
+        trust = torch.zeros(2, len(self.dataset.examples))  # a query without spans counts as noisy
+        trust[:, labelled] = torch.stack([self._trust(member) for member in range(2)])
+        self.memory = {"trust": trust}
+        distrusted = float((~self._is_clean(trust[:, labelled])).float().mean())
+        return replace(review, distrusted=distrusted, eligible=taught)
+
+    def disagreements(self, member: int) -> Tensor:
+        """Of one network with each training label as it was given."""
+
+        def measures(scores: Scores, lesson: Lesson) -> list[Tensor]:
+            return [
+                disagreement(
+                    scores, iou_target(scores, lesson.answers, self.settings.iou_range), self.settings.teaching
+                )
+            ]
+
+        return self.measure(self.teachers.only(member), self.labelled(self.train), measures)[0]
+
+    def _trust(self, member: int) -> Tensor:
+        if not self.settings.teaching.divide:
+            return torch.full((len(self.labelled(self.train)),), UNDIVIDED_TRUST)
+        losses = self.disagreements(member).numpy()
+        return torch.from_numpy(clean_probabilities(losses, self.settings.teaching.mixture)).float()
+
+    def _is_clean(self, trust: Tensor) -> Tensor:
+        settings = self.settings.teaching
+        return (trust > 0) & (trust >= (settings.clean_threshold if settings.divide else 0))
+
+    def _examples_for(self, student: int) -> list[int]:
+        if "trust" not in self.memory:
+            return self.labelled(self.train)
+        if self.settings.teaching.refine:
+            return self.train
+        clean = self._is_clean(self.memory["trust"][1 - student]).tolist()
+        return [example for example in self.train if clean[example]] or self.labelled(self.train)
+
+    def _warm_up_is_over(self, epoch: int, fit: float | None) -> bool:
+        if self.settings.teaching.warm_up is not None:
+            return epoch >= self.settings.teaching.warm_up
+        if fit is None:
+            return epoch >= WARM_UP_WITHOUT_A_HOLDOUT
+        stalled = epoch > 1 and fit <= float(self.memory["fit"])
+        self.memory = {"fit": torch.tensor(fit)}
+        return stalled or epoch >= min(LONGEST_WARM_UP, (self.settings.epochs or 2 * LONGEST_WARM_UP) // 2)

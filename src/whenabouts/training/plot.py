@@ -1,0 +1,32 @@
+"""The picture of a training run."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from matplotlib.ticker import MaxNLocator
+
+from whenabouts import plots
+from whenabouts.training.loop import Epoch
+
+
+def plot_run(history: Sequence[Epoch], kept: Epoch, scores: Mapping[str, Mapping[str, float]], path: Path) -> None:
+    curves = {
+        "Training loss": [epoch.loss for epoch in history],
+        "Held-out R1@0.5 (%)": [epoch.review.recall for epoch in history],
+        "Labels distrusted (%)": [epoch.review.distrusted and 100 * epoch.review.distrusted for epoch in history],
+    }
+    drawn = {title: [each for each in enumerate(values) if each[1] is not None] for title, values in curves.items()}
+    drawn = {title: points for title, points in drawn.items() if points}
+    with plots.figure(path, 3.4 * len(drawn), 2.9) as figure:
+        for axes, (title, points) in zip(figure.subplots(1, len(drawn), squeeze=False)[0], drawn.items(), strict=True):
+            axes.plot(*zip(*points, strict=True), marker="o", markersize=3)
+            axes.axvline(kept.number, color=plots.GREY, linewidth=0.8, linestyle=":", label="epoch kept")
+            axes.set(title=title, xlabel="epoch")
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            if "R1" in title:
+                for name, colour in (("training-free", plots.GREEN), ("blind", plots.ORANGE)):
+                    if name in scores:
+                        axes.axhline(scores[name]["R1@0.5"], color=colour, linestyle="--", linewidth=1, label=name)
+                axes.legend()
+            if "%" in title:
+                axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
