@@ -1,11 +1,13 @@
 """HLN's language hierarchy round any backbone: a fused map per level, a pyramid over them, one grounding module."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from whenabouts.networks import decoding
 from whenabouts.networks.seam import Backbone, Batch, Scores
 from whenabouts.settings.hierarchy import LevelSettings, Pooling
 
@@ -66,6 +68,13 @@ def _zero_links(width: int, count: int) -> nn.ModuleList:
     for weight in links.parameters():
         nn.init.zeros_(weight)
     return links
+
+
+def each_level(networks: Sequence[nn.Module], batch: Batch) -> list[Scores]:
+    """The networks' average at each level that they score, coarsest first; one level where there is no hierarchy."""
+    every = [network.all_levels(batch) if isinstance(network, Hierarchy) else network(batch) for network in networks]
+    levels = zip(*((*scores.coarser, scores) for scores in every), strict=True)
+    return [decoding.average(level, as_probabilities=False) for level in levels]
 
 
 def pool_levels(scores: Scores, pooling: Pooling) -> Scores:

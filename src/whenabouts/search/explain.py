@@ -15,8 +15,7 @@ from whenabouts.errors import WhenaboutsError
 from whenabouts.features.source import FeatureSource
 from whenabouts.model import Ask, Model
 from whenabouts.networks import decoding
-from whenabouts.networks.hierarchy import Hierarchy
-from whenabouts.networks.seam import Batch, Scores
+from whenabouts.networks.hierarchy import Hierarchy, each_level
 from whenabouts.spans import Floats, ScoredSpan, clock_text, iou
 from whenabouts.text.levels import level_texts
 from whenabouts.windows import Window, make_batch
@@ -75,20 +74,12 @@ def _weigh(
     whole = encoded[: len(texts)]
     queries = [whole, *([*whole[:level], each, *whole[level + 1 :]] for each in encoded[len(texts) :])]
     batch = make_batch([window], [window.read(features)], [0] * len(queries), queries, hardware.device())
-    scores = _level_scores(model, batch, level - len(texts))
+    scores = each_level(model.networks, batch)[level - len(texts)]
     valid, every_worth = scores.mask[0], model.worth(scores)
     relevance = decoding.row_relevance(scores, batch, every_worth)[0].cpu().numpy()
     spans, worth = scores.spans[0, valid].cpu().numpy() + window.start, every_worth[:, valid].cpu().numpy()
     chosen = iou(spans, np.array(moment[:2])).argmax()
     return Level(words[:MOST_WORDS], worth[0, chosen] - worth[1:, chosen], spans, worth[0], relevance)
-
-
-def _level_scores(model: Model, batch: Batch, from_last: int) -> Scores:
-    each = []
-    for network in model.networks:
-        scores = network.all_levels(batch) if isinstance(network, Hierarchy) else network(batch)
-        each.append((*scores.coarser, scores)[from_last])
-    return decoding.average(each, as_probabilities=False)
 
 
 def _draw_words(axes: Axes, level: Level, title: str) -> None:
