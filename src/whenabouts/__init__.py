@@ -14,6 +14,7 @@ _HOMES = {
     "parse": "text.parsing",
     "predict": "prediction",
     "serve": "web.server",
+    "study": "studies.run",
     "train": "training.run",
     "Model": "model",
     "WhenaboutsError": "errors",

@@ -1,6 +1,6 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -12,3 +12,11 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """Return ` (did you mean 'x'?)` for the choice nearest to `word`, or nothing where none is near."""
     near = get_close_matches(word, list(choices), n=1)
     return f" (did you mean {near[0]!r}?)" if near else ""
+
+
+def chosen_from(names: Sequence[str], known: Collection[str], what: str) -> list[str]:
+    """`names`, each of which must be known; all the known ones if there are none."""
+    for name in names:
+        if name not in known:
+            raise WhenaboutsError(f"there is no {what} {name!r}{did_you_mean(name, known)}; use {', '.join(known)}")
+    return list(names or known)

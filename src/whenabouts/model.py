@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -72,6 +72,8 @@ class Model:
     sharpness: float = 1.0
     """Scales the logits into probabilities that held-out labels bore out."""
     text_width: int = 0
+    sentences: dict[tuple[str, str], EncodedSentence] | None = field(default=None, repr=False)
+    """Where given, sentences are encoded once and kept here, by encoder and text."""
 
     @staticmethod
     def training_free(recipe: Recipe) -> Model:
@@ -132,10 +134,13 @@ class Model:
         """Each query at each level. One that comes encoded, as a picture does, stands for all its levels."""
         sentences = list({query: None for query in queries if isinstance(query, str)})
         levels = dict(zip(sentences, self.level_texts(sentences), strict=True))
-        texts = list({text: None for each in levels.values() for text in each})
-        encoded = dict(zip(texts, encoders.text_encoder(self.text_encoder).encode(texts), strict=True)) if texts else {}
+        known, encoder = {} if self.sentences is None else self.sentences, self.text_encoder
+        if new := list({text: None for each in levels.values() for text in each if (encoder, text) not in known}):
+            known.update(
+                zip([(encoder, text) for text in new], encoders.text_encoder(encoder).encode(new), strict=True)
+            )
         return [
-            tuple(encoded[text] for text in levels[query]) if isinstance(query, str) else (query,) * self.depth
+            tuple(known[encoder, text] for text in levels[query]) if isinstance(query, str) else (query,) * self.depth
             for query in queries
         ]
 

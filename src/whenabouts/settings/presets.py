@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from whenabouts.errors import WhenaboutsError, did_you_mean
+from whenabouts.errors import WhenaboutsError, chosen_from, did_you_mean
 from whenabouts.settings.model import Settings
 from whenabouts.settings.published import PUBLISHED
 
@@ -15,8 +15,7 @@ PRESETS: dict[str, Mapping[str, Any]] = {"default": {}, "plain": {"co_teaching":
 
 def resolve(preset: str = "default", changes: Mapping[str, Any] | None = None) -> Settings:
     """A preset with `changes` such as `{"compact.width": 64}` applied."""
-    if preset not in PRESETS:
-        raise WhenaboutsError(f"there is no preset {preset!r}{did_you_mean(preset, PRESETS)}; use {', '.join(PRESETS)}")
+    chosen_from([preset], PRESETS, "preset")
     known = dict(flatten(Settings().model_dump()))
     nested: dict[str, Any] = {}
     for key, value in [*flatten(PRESETS[preset]), *flatten(changes or {})]:

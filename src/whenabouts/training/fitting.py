@@ -9,6 +9,7 @@ import torch
 
 from whenabouts import __version__, encoders, hardware
 from whenabouts.dataset import Dataset, deal_folds
+from whenabouts.encoders import EncodedSentence
 from whenabouts.errors import WhenaboutsError
 from whenabouts.features.source import FeatureSource
 from whenabouts.labels.label import Label
@@ -20,7 +21,7 @@ from whenabouts.training import processes
 from whenabouts.training.alone import Alone
 from whenabouts.training.checkpoint import Checkpoint
 from whenabouts.training.cross_teaching import CrossTeaching
-from whenabouts.training.loop import Epoch, Trainer
+from whenabouts.training.loop import Epoch, Trainer, Watcher
 from whenabouts.training.method import Method
 from whenabouts.windows import Windowing
 
@@ -50,17 +51,19 @@ def fit(
     seed: int = 0,
     val: Sequence[Label] = (),
     checkpoint: Path | None = None,
+    watch: Watcher | None = None,
+    sentences: dict[tuple[str, str], EncodedSentence] | None = None,
 ) -> Fitted:
     """Labels need durations, as `sources.load` gives them."""
     if not any(label.spans for label in labels):
         raise WhenaboutsError("no label has a span, so there is nothing to learn from; add start and end times")
     processes.join()
     everything = [*labels, *(label for label in val if label.spans)]
-    untrained = _untrained(labels, features, settings, seed)
+    untrained = replace(_untrained(labels, features, settings, seed), sentences=sentences)
     texts = untrained.encode([label.query for label in everything])
     dataset = Dataset(everything, texts, features, untrained.windowing, seed)
     method, held_out = _method(dataset, len(labels), replace(untrained, text_width=len(texts[0][0].sentence)), settings)
-    trainer = Trainer(method, seed)
+    trainer = Trainer(method, seed, watch)
     with torch.random.fork_rng(devices=[]), hardware.quick_products(settings.precision == "auto"):
         model = trainer.run(
             Checkpoint(checkpoint, _fingerprint(dataset, len(labels), untrained)) if checkpoint else None

@@ -1,7 +1,7 @@
 """The one training loop. Its state saves whole, and all its randomness is keyed by seed, epoch and step."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from random import Random
 from typing import Any
@@ -24,6 +24,8 @@ EPOCHS_WITHOUT_A_HOLDOUT = 8
 SMALLEST_GAIN = 5e-3  # in the held-out fit, for an epoch to count as progress
 AVERAGED_EPOCHS = 1.2
 
+Watcher = Callable[[Method], None]  # called before the first epoch and after each
+
 
 @dataclass(frozen=True)
 class Epoch:
@@ -36,8 +38,8 @@ class Epoch:
 
 
 class Trainer:
-    def __init__(self, method: Method, seed: int) -> None:
-        self.method, self.settings, self.seed = method, method.settings, seed
+    def __init__(self, method: Method, seed: int, watch: Watcher | None = None) -> None:
+        self.method, self.settings, self.seed, self.watch = method, method.settings, seed, watch
         self.teachers = nn.ModuleList(method.teachers.networks)
         self.students = copy.deepcopy(self.teachers).train()
         self.teachers.eval().requires_grad_(False)
@@ -55,6 +57,8 @@ class Trainer:
             number = len(self.history)
             loss, closed = self._epoch(number) if number else (None, None)
             self._record(Epoch(number, loss, closed, self.method.review(number)))
+            if self.watch:
+                self.watch(self.method)
             if checkpoint and number:
                 checkpoint.save(self._state())
         self.teachers.load_state_dict(self.best["teachers"])

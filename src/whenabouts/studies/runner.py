@@ -1,0 +1,122 @@
+"""Training runs that are each done once: a study that is started again only does what is missing."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple, Unpack
+
+from whenabouts import __version__, sources
+from whenabouts.console import log
+from whenabouts.encoders import EncodedSentence
+from whenabouts.errors import WhenaboutsError
+from whenabouts.features.source import FeatureSource
+from whenabouts.labels.label import Label
+from whenabouts.labels.noise import corrupt_labels
+from whenabouts.labels.reading import Labels
+from whenabouts.metrics.blind import blind_moments
+from whenabouts.metrics.recall import score
+from whenabouts.model import Ask, Model
+from whenabouts.options import Source, SourceOptions
+from whenabouts.settings.presets import resolve
+from whenabouts.storage import StrPath, write_text
+from whenabouts.training.fitting import Fitted, fit
+from whenabouts.training.loop import Watcher
+
+Results = dict[str, Any]
+
+
+class Corruption(NamedTuple):
+    kind: str
+    ratio: float
+    level: float | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    """To the study's own settings."""
+    corruption: Corruption | None = None
+    trainings: int = 1
+    """Separate trainings, each with its own held-out videos, whose networks are averaged."""
+
+
+@dataclass(frozen=True)
+class Study:
+    train: list[Label]
+    test: list[Label]
+    features: FeatureSource
+    out: Path
+    preset: str
+    changes: Mapping[str, Any]
+    seeds: Sequence[int]
+    _sentences: dict[tuple[str, str], EncodedSentence] = field(default_factory=dict, repr=False)
+
+    @staticmethod
+    def open(
+        train: Labels,
+        test: Labels,
+        *,
+        out: StrPath,
+        preset: str = "default",
+        settings: Mapping[str, Any] | None = None,
+        seeds: Sequence[int] = (0, 1, 2),
+        **source: Unpack[SourceOptions],
+    ) -> "Study":
+        resolve(preset, settings)
+        training, testing = sources.load_together([train, test], Source.of(**source))
+        scored = [label for label in testing.labels if label.spans]
+        if not scored or not seeds:
+            raise WhenaboutsError("a study needs test labels with spans, and at least one seed")
+        return Study(training.labels, scored, training.features, Path(out), preset, settings or {}, seeds)
+
+    def labels(self, corruption: Corruption | None, seed: int) -> list[Label]:
+        if corruption is None:
+            return self.train
+        return corrupt_labels(self.train, corruption.kind, corruption.ratio, seed, corruption.level)  # type: ignore[arg-type]
+
+    def score(self, model: Model) -> dict[str, float]:
+        found = model.locate(self.features, [Ask.about(label) for label in self.test])
+        return score([label.spans for label in self.test], [each.moments for each in found])
+
+    def blind(self) -> dict[str, float]:
+        return score([label.spans for label in self.test], blind_moments(self.train, self.test))
+
+    def mean(self, name: str, run: Run) -> dict[str, float]:
+        """The test scores, averaged over the seeds."""
+        each = [self.results(name, run, seed)["scores"] for seed in self.seeds]
+        return {metric: fmean(scores[metric] for scores in each) for metric in each[0]}
+
+    def results(
+        self,
+        name: str,
+        run: Run,
+        seed: int,
+        measures: Mapping[str, Callable[[Fitted], Any]] | None = None,
+        watch: Watcher | None = None,
+    ) -> Results:
+        """`scores` on the test labels and each of `measures` (as JSON), from disk if this run has been done."""
+        settings, measures = resolve(self.preset, {**self.changes, **run.changes}), measures or {}
+        data = [(label.query, label.video, label.spans, label.group) for label in (*self.train, *self.test)]
+        key = ascii((__version__, settings, run.corruption, run.trainings, seed, self.features.recipe, data))
+        path = self.out / "runs" / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
+        done: Results = json.loads(path.read_bytes()) if path.exists() else {}
+        if done and all(measure in done for measure in measures):
+            return done
+        log.info("Running %s, seed %d", name, seed)
+        labels = self.labels(run.corruption, seed)
+        fits = [
+            fit(labels, self.features, settings, seed + 1000 * index, watch=watch, sentences=self._sentences)
+            for index in range(run.trainings)
+        ]
+        model = replace(
+            fits[0].model,
+            networks=[network for each in fits for network in each.model.networks],
+            sharpness=fmean(each.model.sharpness for each in fits),
+        )
+        done |= {"name": name, "seed": seed, "epochs": len(fits[0].history) - 1, "scores": self.score(model)}
+        done |= {"distrusted": fits[0].kept.review.distrusted} | {key: take(fits[0]) for key, take in measures.items()}
+        write_text(path, json.dumps(done))
+        return done
