@@ -15,6 +15,7 @@ from whenabouts.networks.grid import candidates_of
 from whenabouts.networks.seam import Scores
 from whenabouts.search import sketches
 from whenabouts.search.searcher import Searcher, default_min_score
+from whenabouts.windows import Windowing
 
 
 def places(moments):
@@ -142,7 +143,7 @@ def test_a_model_of_foreign_features_reads_every_window(world, tmp_path):
     rows = world.rows(9000)
     rows[7000:7008, 0] = 9
     world.index(tmp_path / "f.h5", {"v": rows}, foreign=True)
-    model = Model(Recipe(96, None, 1.0), str(world.encoder), [FirstChannel()])
+    model = Model(Recipe(96, None, 1.0), str(world.encoder), [FirstChannel()], Windowing(1.0, 128))
     (moment,) = whenabouts.find("zebra", model=model)
     assert (moment.start, moment.end) == pytest.approx((7000, 7008), abs=1)
     assert not shards()

@@ -2,6 +2,7 @@ import io
 import json
 
 import av
+import h5py
 import numpy as np
 import pytest
 from generated_videos import picture, write_video
@@ -84,6 +85,20 @@ def test_the_timeline_shows_the_matching_frame_and_spares_the_query(film, still,
     assert ((red > 180) & (green < 60) & (blue < 60)).sum() > 2000
     with pytest.raises(WhenaboutsError, match="also an input"):
         whenabouts.find(still, timeline=still)
+
+
+def test_a_picture_is_shortlisted_in_a_large_library(film, still, siglip, tmp_path):
+    searcher = Searcher()
+    rows = searcher.library.vectors(searcher.library.entries()[0])
+    videos = {f"v{number}": np.repeat(rows[:1], 100, axis=0) for number in range(120)}
+    videos["v77"][40:44] = rows[3]
+    with h5py.File(tmp_path / "many.h5", "w") as file:
+        file.attrs.update(encoder=str(siglip), seconds_per_row=1.0)
+        file.update(videos)
+    whenabouts.index(features=tmp_path / "many.h5")
+    found = searcher.search(Picture.read(still), top=2).moments
+    assert {(moment.video, moment.start, moment.end) for moment in found} == {(str(film), 2, 5), ("v77", 40, 44)}
+    assert (searcher.library.path / "sketches").is_dir()
 
 
 def test_the_sentence_and_the_video_swapped_is_told(film, command):

@@ -27,7 +27,9 @@ def distinct(ranked: Iterable[Timed], limit: int) -> list[Timed]:
     """The first `limit` that are not part of an earlier one, and hold none. IoU would let nested spans through."""
     kept: list[Timed] = []
     for each in ranked:
-        if len(kept) < limit and not any(_are_one(each, earlier) for earlier in kept):
+        if len(kept) == limit:
+            break
+        if not any(_are_one(each, earlier) for earlier in kept):
             kept.append(each)
     return kept
 

@@ -102,13 +102,15 @@ class Shelf:
     def _by_sentence(self, query: str, windows: Sequence[Window], top: int) -> list[Moment]:
         levels = _levels(self.model, query)
         answers = (answer for answer in self._answers(levels, windows) if answer[1].moments)
+        best = heapq.nlargest(_FEWEST_WINDOWS + _WINDOWS_PER_MOMENT * top, answers, key=_best_score)
         kept: list[Moment] = []
         found: list[Moment] = []
-        for window, located in heapq.nlargest(_FEWEST_WINDOWS + _WINDOWS_PER_MOMENT * top, answers, key=_best_score):
-            if len(kept) == top and kept[-1].score > located.moments[0].score:
+        for first in range(0, len(best), top):
+            if len(kept) == top and kept[-1].score >= _best_score(best[first]):
                 break  # nothing in a window scores over its best
-            for span in occurrences(self.model, self.features, window, located, levels[-1].sentence):
-                found.append(self._moment(window.video, self._discounted_if_cut_off(span, window)))
+            for window, located in best[first : first + top]:
+                spans = occurrences(self.model, self.features, window, located, levels[-1].sentence)
+                found += [self._moment(window.video, self._discounted_if_cut_off(span, window)) for span in spans]
             kept = distinct(sorted(found, key=lambda moment: -moment.score), top)
         return kept
 
