@@ -35,6 +35,8 @@ def distinct(ranked: Iterable[Timed], limit: int) -> list[Timed]:
 
 
 def _are_one(first: Timed, second: Timed) -> bool:
+    if first.end <= second.start or second.end <= first.start:
+        return False
     if isinstance(first, Moment) and (first.video_id, first.matched) != (second.video_id, second.matched):
         return False
     shared = min(first.end, second.end) - max(first.start, second.start)

@@ -105,10 +105,11 @@ class Shelf:
         best = heapq.nlargest(_FEWEST_WINDOWS + _WINDOWS_PER_MOMENT * top, answers, key=_best_score)
         kept: list[Moment] = []
         found: list[Moment] = []
-        for first in range(0, len(best), top):
+        step = 1 + top // 20  # ranking again after every window would make a long list quadratic
+        for first in range(0, len(best), step):
             if len(kept) == top and kept[-1].score >= _best_score(best[first]):
                 break  # nothing in a window scores over its best
-            for window, located in best[first : first + top]:
+            for window, located in best[first : first + step]:
                 spans = occurrences(self.model, self.features, window, located, levels[-1].sentence)
                 found += [self._moment(window.video, self._discounted_if_cut_off(span, window)) for span in spans]
             kept = distinct(sorted(found, key=lambda moment: -moment.score), top)
