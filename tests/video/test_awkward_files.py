@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from whenabouts import WhenaboutsError
-from whenabouts.video import UnreadableVideo, cut_clip, preview, thumbnail
+from whenabouts.video import UnreadableVideo, cut_clip, thumbnail
 from whenabouts.video.hdr import HLG, PQ, tone_map
 from whenabouts.video.reader import read_video
 from whenabouts.video.sampling import sample_frames
@@ -169,12 +169,3 @@ def test_a_clip_keeps_its_colours(tmp_path):
 
     cut_clip(write_video(tmp_path / "a.mp4", prepare=tag_as_bt601), 2, 3, tmp_path / "clip.mp4")
     assert sampled(tmp_path / "clip.mp4")[0][0][10, 10] == pytest.approx(picture(True)[10, 10], abs=5)
-
-
-def test_a_preview_is_made_once_and_again_when_its_video_changes(tmp_path):
-    video = write_video(tmp_path / "a.avi")
-    first = preview(video, tmp_path / "cache")
-    made = first.stat().st_mtime_ns
-    assert preview(video, tmp_path / "cache").stat().st_mtime_ns == made
-    second = preview(write_video(video, event=(0, 1)), tmp_path / "cache")
-    assert (first.exists(), red_quarters(sampled(second)[0][0])) == (False, [0])

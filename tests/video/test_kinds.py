@@ -8,7 +8,7 @@ import pytest
 from generated_videos import red_quarters
 from PIL import Image
 
-from whenabouts.video import cut_clip, preview, thumbnail
+from whenabouts.video import cut_clip, plays_in_browsers, preview, thumbnail
 from whenabouts.video.reader import read_video
 from whenabouts.video.sampling import sample_frames
 
@@ -60,9 +60,9 @@ def test_clips_are_cut_to_the_frame(kind, tmp_path):
 
 
 def test_previews_keep_the_times(kind, tmp_path):
-    playable = preview(kind, tmp_path)
-    if playable == kind:
+    if plays_in_browsers(kind):
         with read_video(kind) as reader:
             assert (kind.suffix.lower(), reader.stream.name) in [(".mp4", "h264"), (".webm", "vp9")]
     else:
-        assert event_in(playable) == pytest.approx((2, 4, 6), abs=0.11)
+        preview(kind, 1, 21, tmp_path / "preview.mp4")
+        assert event_in(tmp_path / "preview.mp4") == pytest.approx((1, 3, 5), abs=0.11)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from whenabouts.video.files import VIDEO_SUFFIXES, UnreadableVideo, video_files
 
 if TYPE_CHECKING:
-    from whenabouts.video.clips import cut_clip, preview
+    from whenabouts.video.clips import cut_clip, plays_in_browsers, preview
     from whenabouts.video.stills import thumbnail
 
-__all__ = ["VIDEO_SUFFIXES", "UnreadableVideo", "cut_clip", "preview", "thumbnail", "video_files"]
+__all__ = ["VIDEO_SUFFIXES", "UnreadableVideo", "cut_clip", "plays_in_browsers", "preview", "thumbnail", "video_files"]
 
 # These load FFmpeg, which a search of videos that are already encoded never needs.
-_HOMES = {"cut_clip": "clips", "preview": "clips", "thumbnail": "stills"}
+_HOMES = {"cut_clip": "clips", "plays_in_browsers": "clips", "preview": "clips", "thumbnail": "stills"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,19 +1,16 @@
 """Clips, and previews for the browser."""
 
-import hashlib
 import math
-import os
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
 import av
 import numpy as np
-from filelock import FileLock
 
 from whenabouts.spans import Span, clock_text
 from whenabouts.storage import StrPath, refuse_to_replace_input
-from whenabouts.video.files import UnreadableVideo, file_stamp
+from whenabouts.video.files import UnreadableVideo
 from whenabouts.video.picture import Display, Pixels
 from whenabouts.video.reader import TICK, Reader, Shown, read_video
 from whenabouts.video.sound import Sound, sound_stream
@@ -38,32 +35,23 @@ def cut_clip(path: StrPath, start: float, end: float, out: StrPath, padding: flo
     return _convert(Path(path), Span(max(0.0, start - padding), end + padding), Path(out))
 
 
-def preview(path: StrPath, cache_folder: StrPath) -> Path:
-    """A file that browsers play with the same times: the video itself if they can, else a small copy, made once."""
-    path = Path(path).resolve()
-    with read_video(path) as reader:
-        if _plays_in_browsers(reader):
-            return path
-    name, version = (hashlib.sha256(os.fsencode(text)).hexdigest()[:16] for text in (path, file_stamp(path)))
-    copy = Path(cache_folder, f"{name}-{version}.mp4")
-    with FileLock(copy.with_name(f"{name}.lock")):
-        if not copy.exists():
-            for outdated in copy.parent.glob(f"{name}-*.mp4"):
-                outdated.unlink()
-            _convert(path, Span(0.0, math.inf), copy, _PREVIEW_SIDE, preset="superfast")
-    return copy
+def preview(path: StrPath, start: float, end: float, out: StrPath) -> Span:
+    """As `cut_clip`, but small and quickly made, for a video that browsers cannot play."""
+    return _convert(Path(path), Span(start, end), Path(out), _PREVIEW_SIDE, preset="superfast")
 
 
-def _plays_in_browsers(reader: Reader) -> bool:
-    allowed = _BROWSER_CODECS.get((reader.format, reader.path.suffix.lower()), set())
-    streams = filter(None, [reader.stream, sound_stream(reader)])
-    return (
-        all(stream.codec_context.codec.canonical_name in allowed for stream in streams)
-        and reader.stream.codec_context.pix_fmt in ("yuv420p", "yuvj420p")
-        # Browsers disagree about a late first frame, and cannot seek without a duration.
-        and abs(reader.zero) < 0.1
-        and reader.promised_duration is not None
-    )
+def plays_in_browsers(path: StrPath) -> bool:
+    """Whether browsers play the file as it is, with the same times as here."""
+    with read_video(Path(path)) as reader:
+        allowed = _BROWSER_CODECS.get((reader.format, reader.path.suffix.lower()), set())
+        streams = filter(None, [reader.stream, sound_stream(reader)])
+        return (
+            all(stream.codec_context.codec.canonical_name in allowed for stream in streams)
+            and reader.stream.codec_context.pix_fmt in ("yuv420p", "yuvj420p")
+            # Browsers disagree about a late first frame, and cannot seek without a duration.
+            and abs(reader.zero) < 0.1
+            and reader.promised_duration is not None
+        )
 
 
 def _convert(path: Path, span: Span, out: Path, max_side: int | None = None, preset: str = "veryfast") -> Span:

@@ -1,0 +1,1 @@
+"""The JSON API: a module of routes for each thing that the page shows."""

@@ -1,0 +1,161 @@
+"""An audit's labels, and decisions about them."""
+
+from collections import Counter
+from itertools import chain
+from typing import Annotated, Any, get_args
+
+from fastapi import APIRouter, HTTPException, Query
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, Field
+
+from whenabouts.auditing.findings import Reason
+from whenabouts.console import printable
+from whenabouts.labels import limits
+from whenabouts.web.api.common import SENDS_LABELS, Body, ExportFormat, RowId, Seconds, label_file
+from whenabouts.web.review import Action, Decision, Edition, Review
+
+Position = Annotated[int, Query(ge=0, description="From 0, the most suspect; the flagged come first.")]
+Spans = list[tuple[float, float]]
+
+
+class Decided(BaseModel):
+    id: int
+    position: int
+    action: Action
+    spans: Spans = Field(description="What the label now is; none if it is dropped.")
+
+
+class ReviewState(BaseModel):
+    folder: str
+    revision: str = Field(description="Differs once the audit has been run again.")
+    summary: list[str]
+    too_weak: bool
+    labels: int
+    flagged: int
+    flagged_decided: int
+    decided: dict[Action, int]
+    undecided_corrections: int = Field(description="The audit's confident corrections of labels with no decision.")
+    stray: int = Field(description="Decisions on labels that the audit no longer holds: stored, but not applied.")
+    latest: Decided | None
+
+
+class Suspect(BaseModel):
+    key: str = Field(description="Stands for the label's video, sentence and spans, in this audit or a later one.")
+    position: int
+    qid: int | str
+    query: str
+    video: str
+    video_id: str | None = Field(description="None where the audit had only features.")
+    duration: float
+    spans: Spans
+    extra: dict[str, Any] = Field(description="The label's other columns.")
+    suspicion: float
+    flagged: bool
+    reason: Reason
+    suggested: Spans
+    decision: Decided | None
+
+
+class Undecided(BaseModel):
+    position: int | None
+
+
+class DecisionRequest(Body):
+    key: str
+    action: Action
+    spans: list[tuple[Seconds, Seconds]] | None = Field(
+        None,
+        max_length=limits.SPANS_PER_LABEL,
+        description="To adjust, the new spans. To accept, optionally the suggestion as seen: refused if it has changed.",
+    )
+
+
+def routes(opened: Review | None) -> APIRouter:
+    router = APIRouter(prefix="/review", tags=["review"])
+
+    def review() -> Review:
+        if opened is None:
+            raise HTTPException(404, "no audit is open; start the server with --audit DIR")
+        return opened
+
+    @router.get("")
+    def describe_review() -> ReviewState:
+        return _state(review())
+
+    @router.get("/labels")
+    def list_suspects(offset: Position = 0, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[Suspect]:
+        edition, decisions = review().edition(), review().decisions()
+        positions = range(len(edition.keys))[offset : offset + limit]
+        return [_suspect(edition, position, decisions.get(edition.keys[position])) for position in positions]
+
+    @router.get("/undecided")
+    def next_undecided(start: Position = 0, flagged_only: bool = True) -> Undecided:
+        """The first label with no decision from `start` on, going round to the beginning."""
+        edition, decisions = review().edition(), review().decisions()
+        positions = range(edition.flagged if flagged_only else len(edition.keys))
+        onwards = chain(positions[start:], positions[:start])
+        return Undecided(position=next((at for at in onwards if edition.keys[at] not in decisions), None))
+
+    @router.post("/decisions", status_code=201)
+    def decide(asked: DecisionRequest) -> Decided:
+        """It is on the disk when this answers, and overrides any earlier decision on the label."""
+        edition = review().edition()
+        return _decided(edition, review().decide(edition, asked.key, asked.action, asked.spans))
+
+    @router.delete("/decisions/{id}", status_code=204)
+    def undo(id: RowId) -> None:
+        if not review().undo(id):
+            raise HTTPException(404, "that decision has already been undone")
+
+    @router.get("/export", **SENDS_LABELS)
+    def export_reviewed(format: ExportFormat = "jsonl", corrections: bool = False) -> FileResponse:
+        """A label file that `train` takes. `corrections` adds the audit's own, for labels with no decision."""
+        return label_file("reviewed", format, review().labels(corrections))
+
+    return router
+
+
+def _state(review: Review) -> ReviewState:
+    edition, stored = review.edition(), review.decisions()
+    decisions = [decision for key, decision in stored.items() if key in edition.positions]
+    findings = [edition.findings[edition.positions[decision.key]] for decision in decisions]
+    actions, summary = Counter(decision.action for decision in decisions), edition.audit.summary
+    return ReviewState(
+        folder=printable(str(review.folder)),
+        revision=edition.stamp,
+        summary=summary.sentences(),
+        too_weak=summary.too_weak,
+        labels=len(edition.findings),
+        flagged=edition.flagged,
+        flagged_decided=sum(finding.flagged for finding in findings),
+        decided={action: actions[action] for action in get_args(Action)},
+        undecided_corrections=summary.corrected - sum(finding.corrected for finding in findings),
+        stray=len(stored) - len(decisions),
+        latest=_decided(edition, decisions[-1]) if decisions else None,
+    )
+
+
+def _decided(edition: Edition, decision: Decision) -> Decided:
+    position = edition.positions[decision.key]
+    return Decided(id=decision.id, position=position, action=decision.action, spans=list(decision.spans))
+
+
+def _suspect(edition: Edition, position: int, decision: Decision | None) -> Suspect:
+    finding = edition.findings[position]
+    label = finding.label
+    return Suspect(
+        key=edition.keys[position],
+        position=position,
+        qid=label.qid,
+        query=label.query,
+        video=label.video,
+        video_id=edition.video_ids.get(label.video),
+        duration=label.duration or max(span.end for span in (*label.spans, *finding.suggested)),
+        spans=list(label.spans),
+        extra=dict(label.extra),
+        suspicion=finding.suspicion,
+        flagged=finding.flagged,
+        reason=finding.reason,
+        suggested=list(finding.suggested),
+        decision=_decided(edition, decision) if decision else None,
+    )

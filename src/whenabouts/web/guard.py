@@ -1,0 +1,115 @@
+"""Who may ask: this machine's own pages and programs, or whoever has the token."""
+
+import hashlib
+import hmac
+import ipaddress
+import re
+import socket
+from urllib.parse import unquote
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from whenabouts.errors import WhenaboutsError
+
+MOST_BODY_BYTES = 2**20
+SHORTEST_TOKEN = 12
+_COOKIE_SECONDS = 30 * 24 * 3600
+_HOST = re.compile(r"(?:\[(?P<address>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::\d{1,5})?")
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; media-src 'self' blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "private, no-cache",
+}
+
+
+def check_exposure(host: str, token: str | None) -> None:
+    if token is None and not _is_loopback(host):
+        raise WhenaboutsError(
+            f"on {host!r} other machines could watch your videos; give a secret with --token or WHENABOUTS_TOKEN"
+        )
+    if token is not None and not re.fullmatch(f"[!-~]{{{SHORTEST_TOKEN},}}", token):
+        raise WhenaboutsError(f"the token must be {SHORTEST_TOKEN} or more ASCII characters, with no spaces")
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+def _is_loopback(host: str) -> bool:
+    address = _address(host)
+    return host.lower() == "localhost" if address is None else address.is_loopback
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, host: str, token: str | None) -> None:
+        self._app, self._host, self._token = app, host, token
+        # Cookies go to every port of a machine, so this one does not give the token itself away.
+        self._pass = hashlib.sha256(f"pass {token}".encode()).hexdigest()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        answer = self._intercept(Request(scope)) if scope["type"] == "http" else None
+        await (answer or self._app)(scope, receive, send_guarded)
+
+    def _intercept(self, request: Request) -> Response | None:
+        headers = request.headers
+        host = headers.get("host", "").lower()
+        opens_page = request.method == "GET" and request.scope["path"] == "/"
+        if not self._is_own_name(host):
+            return _refusal(403, "this server does not go by that name; use the address that it printed")
+        # Pictures and videos are fetched with no Origin, but browsers still say on whose behalf.
+        for_another_site = headers.get("sec-fetch-site") in ("cross-site", "same-site") and not opens_page
+        if for_another_site or headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
+            return _refusal(403, "other sites' pages may not use this server")
+        if "transfer-encoding" in headers:
+            return _refusal(411, "send the body with a Content-Length")
+        if int(headers.get("content-length", 0)) > MOST_BODY_BYTES:
+            return _refusal(413, f"the body is over the limit of {MOST_BODY_BYTES:,} bytes")
+        return None if self._token is None else self._ask_for_token(request, self._token, opens_page)
+
+    def _is_own_name(self, header: str) -> bool:
+        """A stranger's name that has been pointed at this machine (DNS rebinding) is not."""
+        if not (parts := _HOST.fullmatch(header)):
+            return False
+        name = parts["address"] or parts["name"]
+        if _is_loopback(name) or _is_loopback(self._host):
+            return _is_loopback(name)
+        machine = socket.gethostname().lower()
+        return _address(name) is not None or name in (self._host.lower(), machine, f"{machine}.local")
+
+    def _ask_for_token(self, request: Request, token: str, opens_page: bool) -> Response | None:
+        cookie = f"whenabouts-{request.url.port or ''}"
+        if opens_page and _same(unquote(request.scope["query_string"]), f"token={token}"):
+            entry = RedirectResponse("/", 303)  # takes the token out of the address bar
+            entry.set_cookie(cookie, self._pass, _COOKIE_SECONDS, httponly=True, samesite="lax")
+            return entry
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        if (scheme.lower() == "bearer" and _same(given, token)) or _same(request.cookies.get(cookie, ""), self._pass):
+            return None
+        refusal = _refusal(401, "this server needs its token: open /?token=TOKEN, or send Authorization: Bearer TOKEN")
+        refusal.headers["WWW-Authenticate"] = "Bearer"
+        return refusal
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(), secret.encode())
+
+
+def _refusal(status: int, detail: str) -> Response:
+    return JSONResponse({"detail": detail}, status)

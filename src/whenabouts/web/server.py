@@ -1,0 +1,65 @@
+"""`whenabouts.serve`: the page, on a port."""
+
+from __future__ import annotations
+
+import os
+import socket
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import uvicorn
+
+from whenabouts.console import log
+from whenabouts.errors import WhenaboutsError
+from whenabouts.features.library import Library
+from whenabouts.storage import StrPath
+from whenabouts.web.app import create_app
+
+if TYPE_CHECKING:
+    from whenabouts.model import Model
+
+_SECONDS_TO_FINISH = 1  # a paused player holds its request open for ever
+
+
+def serve(
+    *,
+    port: int = 8765,
+    audit: StrPath | None = None,
+    model: Model | StrPath | None = None,
+    library: StrPath | Library | None = None,
+    kept: StrPath | None = None,
+    host: str = "127.0.0.1",
+    token: str | None = None,
+) -> None:
+    """Print the page's address, and serve it until interrupted.
+
+    `audit` is a folder to review, and `kept` the file that holds kept labels. Port 0 is any free one.
+    A `host` that other machines can reach needs a `token`, which is otherwise read from `WHENABOUTS_TOKEN`.
+    """
+    if token is None:
+        token = os.environ.get("WHENABOUTS_TOKEN") or None
+    app = create_app(audit=audit, model=model, library=library, kept=kept, host=host, token=token)
+    config = uvicorn.Config(
+        app, log_level="critical", ws="none", server_header=False, timeout_graceful_shutdown=_SECONDS_TO_FINISH
+    )
+    with _listening(host, port) as listener, suppress(KeyboardInterrupt):
+        print(_address(host, listener.getsockname()[1]), flush=True)
+        log.info("Open that address%s. Ctrl+C stops the server.", " with ?token=TOKEN added" if token else "")
+        uvicorn.Server(config).run([listener])
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    if not 0 <= port < 2**16:
+        raise WhenaboutsError(f"--port is {port}; it must be from 0 to 65535")
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (while")[0]
+        raise WhenaboutsError(f"cannot listen on {host}, port {port}: {cause}; try another --port or --host") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer's body waits 40 ms for its head
+    return listener
+
+
+def _address(host: str, port: int) -> str:
+    name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return f"http://{name}:{port}/"

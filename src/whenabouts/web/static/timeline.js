@@ -1,0 +1,229 @@
+// Lanes of spans over time, a relevance curve, and spans whose ends can be dragged.
+
+import { make, place } from "./dom.js";
+import { clock } from "./wording.js";
+
+const SHORTEST_SPAN = 0.1, CLOSEST_VIEW = 4, WHOLE_VIEW_UP_TO = 180;
+const TICKS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 14400, 43200];
+const PIXELS_PER_TICK = 70, CURVE_POINTS = 600, CLICK_PIXELS = 4;
+
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const tidy = (seconds) => Math.round(10 * seconds) / 10;
+
+export class Timeline {
+  element = make("div.timeline");
+  /** The editable spans, as [start, end]. */
+  spans = [];
+  #duration = 1;
+  #view = [0, 1];
+  #time = 0;
+  #curve = null;
+  #bars = []; // [element, span] of the fixed lanes
+  #dragging = false;
+  #drawings = [drawing(), drawing()];
+  #editor = make("div.lane.editor.chosen");
+  #ruler = make("div.lane.ruler.figures", { ariaHidden: true });
+  #window = make("i.bar");
+  #overviewName = make("span.quiet", {}, "Whole video");
+  #overview = make("div.lane.overview", {}, this.#drawings[1], this.#window);
+  #playhead = make("div.playhead");
+
+  /** `onSeek(time, isEnd)` and `onEdit()` report what the user does. */
+  constructor(onSeek, onEdit) {
+    Object.assign(this, { onSeek, onEdit });
+    this.element.onpointerdown = (event) => this.#press(event);
+    new ResizeObserver(() => this.#draw()).observe(this.#ruler);
+  }
+
+  /** Each lane is {name, tone, spans, texts?, pick(index)}. The view opens on `focus`, a list of spans. */
+  show({ duration, focus, lanes, editorName, withCurve = false }) {
+    this.#duration = duration;
+    this.#curve = null;
+    this.#bars = [];
+    const rows = lanes.flatMap(({ name, tone, spans, texts, pick }) => {
+      const bars = spans.map((span, at) => {
+        const bar = make("i.bar", { title: `${clock(span[0])} – ${clock(span[1])}`, onclick: () => pick(at) }, texts?.[at]);
+        this.#bars.push([bar, span]);
+        return bar;
+      });
+      return [make(`span.toned.${tone}`, {}, name), make(`div.lane.${tone}`, {}, ...bars)];
+    });
+    this.#editor.classList.toggle("tall", withCurve);
+    const editor = [make(`span.toned.${withCurve ? "given" : "chosen"}`, {}, editorName), this.#editor];
+    const scale = [make("span"), this.#ruler, this.#overviewName, this.#overview];
+    this.element.replaceChildren(...rows, ...editor, ...scale, this.#playhead);
+    const [start, end] = [Math.min(...focus.map((span) => span[0])), Math.max(...focus.map((span) => span[1]))];
+    this.#look((start + end) / 2, duration <= WHOLE_VIEW_UP_TO ? duration : Math.max(60, 2 * (end - start)));
+  }
+
+  setSpans(spans) {
+    this.spans = spans.map((span) => [...span]);
+    const bars = this.spans.map((_, at) => {
+      const handles = ["Start", "End"].map((ariaLabel, side) => {
+        const handle = make("span.handle", { role: "slider", tabIndex: 0, ariaLabel, ariaValueMin: 0 });
+        handle.onkeydown = (event) => this.#key(event, at, side);
+        return handle;
+      });
+      return make("div.bar", {}, ...handles);
+    });
+    this.#editor.replaceChildren(this.#drawings[0], ...bars);
+    this.#placeSpans();
+  }
+
+  setCurve(curve) {
+    this.#curve = curve;
+    this.#draw();
+  }
+
+  setTime(time) {
+    this.#time = time;
+    const [first, last] = this.#view;
+    const inView = first - 1e-6 <= time && time <= last + 1e-6;
+    if (!inView && !this.#dragging) return this.#look(clamp(time, 0, this.#duration), last - first);
+    place(this.#playhead, [time, time], this.#view).hidden = !inView;
+  }
+
+  zoom(factor) {
+    this.#look(this.#time, factor * (this.#view[1] - this.#view[0]));
+  }
+
+  /** Put the start (side 0) or end (1) of the nearest span at the playhead. Past its other end, the span moves. */
+  markAtPlayhead(side) {
+    const distances = this.spans.map(([start, end]) => Math.max(start - this.#time, this.#time - end));
+    const at = distances.indexOf(Math.min(...distances));
+    const [span, time] = [this.spans[at], tidy(this.#time)];
+    if (side ? time <= span[0] : time >= span[1]) {
+      const length = span[1] - span[0];
+      span[1 - side] = clamp(tidy(side ? time - length : time + length), 0, this.#duration);
+      if (span[1 - side] === time) span[1 - side] += side ? SHORTEST_SPAN : -SHORTEST_SPAN;
+    }
+    this.#moveEnd(at, side, time);
+    this.focusHandle(at, side);
+  }
+
+  focusHandle(at = 0, side = 0) {
+    this.#handles()[2 * at + side].focus({ preventScroll: true });
+  }
+
+  #handles() {
+    return [...this.#editor.querySelectorAll(".handle")];
+  }
+
+  #moveEnd(at, side, time) {
+    const span = this.spans[at];
+    const [low, high] = side ? [span[0] + SHORTEST_SPAN, this.#duration] : [0, span[1] - SHORTEST_SPAN];
+    span[side] = clamp(tidy(clamp(time, low, high)), 0, this.#duration);
+    this.#edited();
+    return span[side];
+  }
+
+  #edited() {
+    this.#placeSpans();
+    this.onEdit();
+  }
+
+  #key(event, at, side) {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key] * (event.shiftKey ? 1 : 0.1);
+    if (step) {
+      this.onSeek(this.#moveEnd(at, side, this.spans[at][side] + step), side === 1);
+    } else if (["Delete", "Backspace"].includes(event.key) && this.spans.length > 1) {
+      this.setSpans(this.spans.toSpliced(at, 1));
+      this.onEdit();
+      this.focusHandle();
+    } else return;
+    event.preventDefault();
+  }
+
+  #press(event) {
+    const { target } = event;
+    if (event.button || target.onclick || !target.closest(".lane")) return;
+    const box = this.#ruler.getBoundingClientRect();
+    const [first, last] = this.#overview.contains(target) ? [0, this.#duration] : this.#view;
+    const timeAt = ({ clientX }) => first + ((clientX - box.left) / box.width) * (last - first);
+    const seek = (to) => this.onSeek(clamp(timeAt(to), first, last));
+    const handle = this.#handles().indexOf(target);
+    const at = handle < 0 ? [...this.#editor.querySelectorAll(".bar")].indexOf(target) : handle >> 1;
+    let drag = seek;
+    if (at >= 0) {
+      const [before, side] = [[...this.spans[at]], handle % 2];
+      this.#dragging = true;
+      this.focusHandle(at, Math.max(side, 0));
+      drag = (to) => {
+        const shift = timeAt(to) - timeAt(event);
+        if (handle >= 0) return this.onSeek(this.#moveEnd(at, side, before[side] + shift), side === 1);
+        const allowed = clamp(shift, -before[0], this.#duration - before[1]);
+        this.spans[at] = before.map((time) => Math.min(tidy(time + allowed), this.#duration));
+        this.#edited();
+        this.onSeek(this.spans[at][0]);
+      };
+    } else document.activeElement.blur();
+    if (handle < 0) seek(event);
+    let moved = false;
+    event.preventDefault();
+    this.element.setPointerCapture(event.pointerId);
+    this.element.onpointermove = (to) => (moved ||= Math.abs(to.clientX - event.clientX) > CLICK_PIXELS) && drag(to);
+    this.element.onlostpointercapture = () => {
+      this.element.onpointermove = null;
+      this.#dragging = false;
+      this.setTime(this.#time);
+    };
+  }
+
+  #look(middle, wanted) {
+    const length = Math.min(Math.max(wanted, CLOSEST_VIEW), this.#duration);
+    const first = clamp(middle - length / 2, 0, this.#duration - length);
+    this.#view = [first, first + length];
+    this.#draw();
+  }
+
+  #draw() {
+    const [first, last] = this.#view;
+    const zoomed = last - first < this.#duration - 1e-6;
+    this.element.classList.toggle("zoomed", zoomed);
+    this.#overview.hidden = this.#overviewName.hidden = !zoomed;
+    place(this.#window, this.#view, [0, this.#duration]);
+    place(this.#playhead, [this.#time, this.#time], this.#view);
+    for (const [bar, span] of this.#bars) place(bar, span, this.#view);
+    [this.#view, [0, this.#duration]].forEach((view, at) => {
+      this.#drawings[at].firstChild.setAttribute("d", this.#curve ? outline(this.#curve, view) : "");
+    });
+    const least = ((last - first) * PIXELS_PER_TICK) / (this.#ruler.clientWidth || 1);
+    const step = TICKS.find((each) => each >= least) ?? least;
+    this.#ruler.replaceChildren();
+    for (let time = Math.ceil(first / step) * step; time < last - 0.6 * least; time += step) {
+      this.#ruler.append(place(make("span", {}, clock(time, step < 1 ? 1 : 0)), [time, time], this.#view));
+    }
+    this.#placeSpans();
+  }
+
+  #placeSpans() {
+    this.#editor.querySelectorAll(".bar").forEach((bar, at) => {
+      place(bar, this.spans[at], this.#view);
+      this.spans[at].forEach((time, side) => {
+        Object.assign(bar.children[side], { ariaValueNow: time, ariaValueText: clock(time), ariaValueMax: this.#duration });
+      });
+    });
+  }
+}
+
+function drawing() {
+  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  svg.setAttribute("viewBox", "0 0 1000 100");
+  svg.setAttribute("preserveAspectRatio", "none");
+  svg.append(path);
+  return svg;
+}
+
+/** Where rows outnumber points, a point takes the highest of its rows, so that no brief peak is lost. */
+function outline({ values, seconds_per_row: step }, [first, last]) {
+  const [from, to] = [Math.max(0, Math.floor(first / step) - 1), Math.min(values.length, Math.ceil(last / step) + 1)];
+  const stride = Math.max(1, Math.ceil((to - from) / CURVE_POINTS));
+  const points = [];
+  for (let row = from; row < to; row += stride) {
+    const x = (1000 * ((row + stride / 2) * step - first)) / (last - first);
+    points.push([x, 100 - 90 * Math.max(...values.slice(row, row + stride))]);
+  }
+  if (!points.length) return "";
+  const [left, right] = [Math.min(-9, points[0][0]), Math.max(1009, points.at(-1)[0])];
+  return `M${[[left, 110], [left, points[0][1]], ...points, [right, points.at(-1)[1]], [right, 110]].join("L")}Z`;
+}
