@@ -5,6 +5,8 @@ from collections import Counter
 from whenabouts.auditing.findings import Audit, Finding, Record, Summary
 from whenabouts.spans import Span
 
+MARKUP = '<img src=x onerror="document.title=1"> a <b>red</b> square & {{ 1 + 1 }}'
+
 
 def audit_of(labels, suspects, video_files=None, **summary):
     """`suspects` gives, by qid and most suspect first, a reason and the suggested spans. The first is corrected."""

@@ -94,7 +94,7 @@ class Guard:
         return _address(name) is not None or name in (self._host.lower(), machine, f"{machine}.local")
 
     def _ask_for_token(self, request: Request, token: str, opens_page: bool) -> Response | None:
-        cookie = f"whenabouts-{request.url.port or ''}"
+        cookie = "whenabouts-" + re.sub(r"\W", "-", request.headers["host"])  # so that two servers keep one each
         if opens_page and _same(unquote(request.scope["query_string"]), f"token={token}"):
             entry = RedirectResponse("/", 303)  # takes the token out of the address bar
             entry.set_cookie(cookie, self._pass, _COOKIE_SECONDS, httponly=True, samesite="lax")

@@ -59,7 +59,8 @@ class KeptLabels:
     def all(self) -> list[Kept]:
         """Oldest first. A video that has moved, and been indexed there, goes by its new path."""
         kept = [Kept(*row) for row in self._database.read(f"SELECT id, {_FIELDS} FROM kept ORDER BY id")]
-        names = {entry.id: entry.name for entry in self._library.entries()} if kept else {}
+        entries = self._library.entries() if kept else []
+        names = {entry.id: entry.name for entry in entries if entry.name.isprintable()}
         return [replace(each, video=names.get(each.video_id, each.video)) for each in kept]
 
     def labels(self) -> list[Label]:

@@ -66,7 +66,7 @@ class DecisionRequest(Body):
     spans: list[tuple[Seconds, Seconds]] | None = Field(
         None,
         max_length=limits.SPANS_PER_LABEL,
-        description="To adjust, the new spans. To accept, optionally the suggestion as seen: refused if it has changed.",
+        description="To adjust, the new spans. To accept, optionally the suggestion as seen, to be checked.",
     )
 
 

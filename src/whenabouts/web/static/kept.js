@@ -48,7 +48,7 @@ function draw() {
   fillBlank(byId("kept-blank"), "Nothing is kept yet", advice);
 }
 
-for (const button of byId("kept").querySelectorAll("[data-format]")) {
+for (const button of byId("kept-view").querySelectorAll("[data-format]")) {
   button.onclick = () => download("kept/export", { format: button.dataset.format });
 }
 

@@ -17,10 +17,10 @@ function route() {
   view?.leave();
   view = VIEWS.get(name);
   for (const each of VIEWS.keys()) {
-    byId(each).hidden = each !== name;
+    byId(`${each}-view`).hidden = each !== name;
     document.querySelector(`nav [href="#${each}"]`).ariaCurrent = each === name ? "page" : null;
   }
-  document.title = `${byId(name).ariaLabel} · whenabouts`;
+  document.title = `${byId(`${name}-view`).ariaLabel} · whenabouts`;
   if (document.activeElement.closest("nav")) document.activeElement.blur();
   view.enter(new URLSearchParams(parameters));
 }

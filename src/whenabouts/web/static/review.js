@@ -63,7 +63,7 @@ async function goTo(wanted) {
 function item({ position, query, reason, suspicion, flagged, decision }) {
   const { word, tone } = decision ? OUTCOMES[decision.action] : { word: percent(suspicion), tone: flagged ? "suggested" : "plain" };
   const facts = make("span.facts", {}, make("b.cropped.text", {}, query), make("span.quiet", {}, reason));
-  const onclick = () => turn(() => goTo(position));
+  const onclick = () => turn(() => goTo(position)).then(() => stage.reveal());
   return make("li", {}, make("button.item", { onclick }, facts, make(`span.chip.${tone}`, {}, word)));
 }
 
@@ -109,13 +109,13 @@ function showSuspect() {
     editorName: "Yours",
   });
   showButtons(false);
-  if (!byId("review").hidden) stage.player.play(own);
+  if (!byId("review-view").hidden) stage.player.play(own);
 }
 
 function showButtons(edited) {
   isEdited = edited;
   const [text, key] = byId("adjust").children;
-  [text.textContent, key.textContent] = edited ? ["Save yours", "↵"] : ["Adjust", "E"];
+  [text.textContent, key.textContent] = edited ? ["Save", "↵"] : ["Adjust", "E"];
   byId("adjust").classList.toggle("primary", edited);
   byId("accept").classList.toggle("primary", !edited && suspect.suggested.length > 0);
   byId("accept").disabled = byId("play-suggestion").disabled = !suspect.suggested.length;

@@ -87,16 +87,17 @@ function showMoments({ query, top }, found) {
 
 function item(moment, rank) {
   const tone = moment.confident ? "given" : "plain";
+  const name = make("span.quiet.cropped.text", { title: moment.video }, fileName(moment.video));
   const facts = make(
     "span.facts",
     {},
-    make("span.title", {}, make("b.figures", {}, spanText(moment.span)), make(`span.chip.${tone}`, {}, percent(moment.score))),
-    make("span.quiet.cropped.text", { title: moment.video }, fileName(moment.video)),
+    make("b.figures.cropped", {}, spanText(moment.span)),
+    make("span.title", {}, name, make(`span.chip.${tone}`, {}, percent(moment.score))),
     moment.words && make("span.quiet.cropped.text", { title: moment.words }, `“${moment.words}”`),
     make(`span.lane.${tone}`, {}, place(make("i.bar"), moment.span, [0, moment.duration])),
   );
   const picture = moment.has_file && thumbnail(moment.video_id, moment.span);
-  return make("li", {}, make("button.item", { onclick: () => select(rank) }, picture, facts));
+  return make("li", {}, make("button.item", { onclick: () => (select(rank), stage.reveal()) }, picture, facts));
 }
 
 async function select(rank) {
@@ -131,7 +132,7 @@ async function select(rank) {
     withCurve: true,
   });
   showKeeping();
-  if (!byId("search").hidden) replay();
+  if (!byId("search-view").hidden) replay();
   const id = moment.video_id;
   if (!curves.has(id)) curves.set(id, get(`videos/${id}/relevance`, { query }));
   const curve = await curves.get(id);

@@ -47,6 +47,11 @@ export class Stage {
     this.setSpans(spans);
   }
 
+  /** On a narrow screen the list lies below the stage, which may have scrolled away. */
+  reveal() {
+    this.player.element.closest(".card").scrollIntoView({ block: "nearest" });
+  }
+
   setSpans(spans) {
     this.timeline.setSpans(spans);
     this.#showSpans();

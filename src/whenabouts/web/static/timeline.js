@@ -24,7 +24,7 @@ export class Timeline {
   #editor = make("div.lane.editor.chosen");
   #ruler = make("div.lane.ruler.figures", { ariaHidden: true });
   #window = make("i.bar");
-  #overviewName = make("span.quiet", {}, "Whole video");
+  #overviewName = make("span.quiet", {}, "Overview");
   #overview = make("div.lane.overview", {}, this.#drawings[1], this.#window);
   #playhead = make("div.playhead");
 

@@ -1,0 +1,198 @@
+import json
+import re
+
+import pytest
+from generated_videos import write_video
+from made_audits import MARKUP, audit_of
+from playwright.sync_api import expect
+
+import whenabouts
+from whenabouts.auditing.report import write_report
+from whenabouts.features.library import Library
+from whenabouts.web import review
+
+IS_RED = """video => {
+    if (video.seeking || video.readyState < 2) return null;
+    const canvas = new OffscreenCanvas(4, 4).getContext("2d");
+    canvas.drawImage(video, 0, 0, 4, 4);
+    const [red, green] = canvas.getImageData(0, 0, 1, 1).data;
+    return red - green > 60;
+}"""
+
+
+def view(page):
+    return page.locator(".view:visible")
+
+
+def search(page, query, video=None):
+    page.get_by_role("searchbox").fill(query)
+    page.keyboard.press("Enter")
+    if video:
+        page.locator("#moments .item", has_text=video.name).first.click()
+
+
+def x_of(page, seconds, duration):
+    ruler = view(page).locator(".ruler").bounding_box()
+    return ruler["x"] + ruler["width"] * seconds / duration, ruler["y"] + 5
+
+
+def drag(page, end, seconds, duration):
+    handle = page.get_by_role("slider", name=end)
+    grip, now = handle.bounding_box(), float(handle.get_attribute("aria-valuenow"))
+    x = grip["x"] + grip["width"] / 2
+    handle.hover()
+    page.mouse.down()
+    page.mouse.move(x + x_of(page, seconds, duration)[0] - x_of(page, now, duration)[0], grip["y"], steps=3)
+    page.mouse.up()
+
+
+def wait_for_picture(page, is_red):
+    for _ in range(300):
+        if view(page).locator("video").evaluate(IS_RED) is is_red:
+            return
+        page.wait_for_timeout(100)
+    pytest.fail(f"the picture never turned {'red' if is_red else 'grey'}")
+
+
+def downloaded(page, act):
+    with page.expect_download() as download:
+        act()
+    return download.value
+
+
+def rows_of(download):
+    return [json.loads(line) for line in download.path().read_text().splitlines()]
+
+
+def test_search_seek_drag_download_and_keep(visit, footage):
+    page = visit(library=footage.library)
+    with page.expect_response(f"**/{footage.lake_id}/file") as video:
+        search(page, footage.query, footage.lake)
+    assert (video.value.status, video.value.request.header_value("range")[:6]) == (206, "bytes=")
+    expect(page.locator("#moment-video")).to_have_text("<b>lake.mp4")
+    expect(page.locator("#moments img").first).to_have_js_property("naturalWidth", 96)
+    expect(view(page).locator(".editor path")).to_have_attribute("d", re.compile("^M"))
+    for seconds, is_red in [(25, False), (13, True), (2, False)]:
+        page.mouse.click(*x_of(page, seconds, 30))
+        wait_for_picture(page, is_red)
+        assert view(page).locator("video").evaluate("video => video.currentTime") == pytest.approx(seconds, abs=0.1)
+
+    drag(page, "Start", 12, 30)
+    drag(page, "End", 21, 30)
+    expect(view(page).locator(".readout")).to_have_text("0:12.0 – 0:21.0")
+    assert downloaded(page, lambda: page.keyboard.press("c")).suggested_filename == "b-lake_00-00-12.0_00-00-21.0.mp4"
+    page.keyboard.press("k")
+    expect(page.locator("#keep")).to_contain_text("Kept")
+    page.keyboard.press("Shift+ArrowLeft")
+    page.get_by_role("button", name="Update label").click()
+    expect(page.locator("#keep")).to_contain_text("Kept")
+
+    page.get_by_role("link", name="Kept").click()
+    expect(page.locator("#kept-list b")).to_have_text([MARKUP])
+    page.get_by_role("button", name="Remove").click()
+    expect(view(page)).to_contain_text("Nothing is kept yet")
+    page.get_by_role("button", name="Undo").click()
+    [row] = rows_of(downloaded(page, page.get_by_role("button", name="Export labels").click))
+    assert (row["query"], row["vid"], row["relevant_windows"]) == (MARKUP, str(footage.lake), [[12, 20]])
+    assert (page.title(), page.locator("img[src=x]").count()) == ("Kept labels · whenabouts", 0)
+
+
+def test_a_video_that_browsers_cannot_play_is_converted_a_stretch_at_a_time(visit, footage):
+    page = visit(library=footage.library)
+    with page.expect_request("**/preview?start=*") as first:
+        search(page, footage.query, footage.tape)
+    start, end = map(int, re.findall(r"=(\d+)", first.value.url))
+    assert 40 < start < 50 < end == start + 20
+    page.mouse.click(*x_of(page, 53, 90))
+    wait_for_picture(page, True)
+    page.mouse.click(*x_of(page, end - 0.5, 90))
+    wait_for_picture(page, False)
+    with page.expect_request(f"**/preview?start={end}&*"):
+        page.keyboard.press("Space")
+    expect(view(page).locator(".transport")).to_contain_text(re.compile(rf"1:{end + 1 - 60:02}\.\d / 1:30.0"))
+
+
+def test_an_empty_library_indexing_and_no_match_each_say_what_to_do(visit, footage, tmp_path, monkeypatch):
+    page = visit()
+    expect(view(page)).to_contain_text("whenabouts index PATH")
+    monkeypatch.setattr(Library, "is_indexing", lambda _: True)
+    expect(view(page)).to_contain_text("as soon as the first video is done")
+    whenabouts.index(write_video(tmp_path / "grey.mp4", 20, (0, 0), rate=2), encoder=footage.encoder)
+    expect(page.locator("#indexing")).to_be_visible()
+    monkeypatch.setattr("whenabouts.search.searcher.default_min_score", lambda _: 1.01)
+    search(page, "a horse")
+    expect(view(page)).to_contain_text("Try other words")
+    page.get_by_role("button", name="Show the nearest anyway").click()
+    expect(page.locator("#moment-score")).to_contain_text("doubtful")
+    page.get_by_role("searchbox").press("ArrowDown")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#moments .item").nth(1)).to_be_focused()
+    page.get_by_role("link", name="Review").click()
+    expect(view(page)).to_contain_text("whenabouts serve --audit")
+
+
+def test_review_by_keyboard_across_a_restart(visit, footage, labels, suspects, tmp_path):
+    suspects[0] = ("wrong place", [(12.0, 12.6)])
+    audit_of(labels, suspects, {"lake": footage.lake}).save(tmp_path / "audit")
+    page = visit(audit=tmp_path / "audit")
+    expect(page.locator("#suspect-query")).to_have_text(MARKUP)
+    wait_for_picture(page, False)
+    page.keyboard.press("s")
+    expect(view(page).locator(".transport")).to_contain_text("0:12.6 / 0:30.0")
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
+    wait_for_picture(page, True)
+    page.keyboard.press("l")
+    wait_for_picture(page, False)
+    page.keyboard.type("akk")
+    expect(page.locator("#progress")).to_have_text("3 of 4 reviewed")
+
+    page = visit(audit=tmp_path / "audit")
+    expect(page.locator("#suspect-query")).to_have_text("it turns red")
+    page.keyboard.press("u")
+    expect(page.locator("#suspect-query")).to_have_text("a horse")
+    page.keyboard.press("d")
+    expect(page.locator("#suspect-query")).to_have_text("it turns red")
+    for key in ["s", "e", "ArrowLeft", "Tab", "Shift+ArrowRight", "Enter"]:
+        page.keyboard.press(key)
+    expect(page.locator("#suspects .chip")).to_have_text(["accepted", "kept", "dropped", "adjusted"])
+    page.keyboard.press("x")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    rows = rows_of(downloaded(page, lambda: page.keyboard.press("Enter")))
+    windows = {row["qid"]: row.get("relevant_windows") for row in rows}
+    assert windows == {0: [[12, 12.6]], 1: [[20, 26]], 3: [[11.9, 19]], 4: [[12, 18]], "later": None}
+    assert page.locator("img[src=x]").count() == 0
+
+
+def test_timelines_work_with_no_video_behind_a_token_on_a_phone(visit, audit):
+    page = visit("?token=a-long-enough-secret", audit=audit, token="a-long-enough-secret")
+    page.set_viewport_size({"width": 360, "height": 700})
+    expect(view(page)).to_contain_text("features alone")
+    page.mouse.click(*x_of(page, 10, 30))
+    page.keyboard.press("i")  # past the end of the label, which is 0 to 5, so it moves whole
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#progress")).to_have_text("1 of 4 reviewed")
+    [decision] = review.Review(audit).decisions().values()
+    assert decision.spans[0] == pytest.approx((10, 15), abs=0.15)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_decision_that_is_not_saved_says_so_and_does_not_move_on(visit, audit):
+    page = visit(audit=audit)
+    expect(page.locator("#suspect-query")).to_have_text(MARKUP)
+    (audit / review.DECISIONS).mkdir()
+    page.keyboard.press("k")
+    expect(page.locator("#toast")).to_contain_text("not saved")
+    expect(page.locator("#suspect-query")).to_have_text(MARKUP)
+    assert "not saved" in page.faults.pop()
+
+
+def test_the_report_needs_no_other_file_and_follows_the_theme(browser, footage, labels, suspects, tmp_path):
+    write_report(audit_of(labels, suspects, {"lake": footage.lake}), tmp_path / "report.html")
+    with browser.new_page(viewport={"width": 360, "height": 700}, offline=True) as page:
+        page.set_content((tmp_path / "report.html").read_text())
+        expect(page.locator("h3").first).to_have_text(MARKUP)
+        assert page.locator("img").evaluate_all("all => all.map(image => image.naturalWidth)") == [96] * 7
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        for scheme, colour in [("light", "rgb(246, 246, 244)"), ("dark", "rgb(17, 19, 23)")]:
+            page.emulate_media(color_scheme=scheme)
+            expect(page.locator("body")).to_have_css("background-color", colour)
