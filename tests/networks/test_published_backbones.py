@@ -74,7 +74,7 @@ def test_2d_tan_has_the_published_weights():
 
 @pytest.mark.parametrize(("layers", "kernel"), [(1, 3), (3, 3), (4, 5)])
 def test_skipping_positions_changes_no_output_or_gradient(layers, kernel, monkeypatch):
-    monkeypatch.setattr("whenabouts.networks.map_convolution._VALUES_IN_CACHE", 400)
+    monkeypatch.setattr("whenabouts.networks.sparse_convolution._VALUES_IN_CACHE", 400)
     dense_tan = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "tan.py"))["DenseTan"]
     shape = {"clips": 16, "lengths": (4, 2, 2), "bins_per_clip": 2, "layers": layers, "kernel": kernel}
     settings = TanSettings(width=8, text="words", divide_by="count", **shape)

@@ -11,6 +11,7 @@ from whenabouts.networks.map_convolution import INITIAL_LOGIT
 from whenabouts.networks.seam import Batch, Inputs, Scores, Text
 from whenabouts.networks.sentence import SentenceReader, unit_variance
 from whenabouts.networks.span_map import HadamardFusion, PublishedBackbone, Query, SpanMap
+from whenabouts.networks.sparse_convolution import SparseConvolution, Taps
 from whenabouts.settings.backbones import MsTanSettings
 
 
@@ -56,23 +57,15 @@ class MsTan(PublishedBackbone):
     def score(self, fused: Tensor, video: SpanMap, text: Query, batch: Batch) -> Scores:
         """A span that lies in several maps is a candidate in each: losses add, and suppression keeps its maximum."""
         first, length = video.cells[:, 0], video.cells[:, 1] + 1 - video.cells[:, 0]
-        in_video = (video.cells[:, 1] < video.clip_counts[batch.video_of_query, None]).to(fused.dtype)
-        logits, members = [], []
+        in_video = video.cells[:, 1, None] < video.clip_counts[batch.video_of_query]  # (candidates, queries)
+        by_candidate, logits, members = fused.transpose(0, 1), [], []
         for scale, convolutions in enumerate(self.scales):
             stride = 2**scale
-            member = ((first % stride == 0) & (length % stride == 0) & (length <= stride * self.lengths)).nonzero()[
-                :, 0
-            ]
-            if not len(member):
-                break
-            starts = video.clips.shape[1] // stride
-            place = (length[member] // stride - 1) * starts + first[member] // stride
-            shape = len(fused), self.lengths * starts
-            mask = fused.new_zeros(shape).index_copy(1, place, in_video[:, member])
-            values = fused.new_zeros(*shape, self.fused_width).index_copy(1, place, fused.index_select(1, member))
-            as_map = (x.view(len(fused), self.lengths, starts, -1).permute(0, 3, 1, 2) for x in (values, mask))
-            logits.append(convolutions(*as_map).index_select(1, place))
-            members.append(member)
+            in_map = (first % stride == 0) & (length % stride == 0) & (length <= stride * self.lengths)
+            if len(member := in_map.nonzero()[:, 0]):
+                places = torch.stack([first[member], length[member]], 1) // stride
+                logits.append(convolutions(by_candidate.index_select(0, member), places, in_video[member, :, None]))
+                members.append(member)
         scores, member = self.scores(torch.cat(logits, 1), video, text, batch), torch.cat(members)
         similarity = None if scores.similarity is None else scores.similarity[:, member]
         return replace(scores, mask=scores.mask[:, member], spans=scores.spans[:, member], similarity=similarity)
@@ -102,18 +95,16 @@ class _Link(nn.Module):
 class _GatedConvolutions(nn.Module):
     def __init__(self, settings: MsTanSettings) -> None:
         super().__init__()
-        width = settings.width
+        width, self.kernel = settings.width, settings.kernel
         # The last output channel is the gate.
-        self.layers = nn.ModuleList(
-            nn.Conv2d(width, width + 1, settings.kernel, padding=settings.kernel // 2) for _ in range(settings.layers)
-        )
+        self.layers = nn.ModuleList(SparseConvolution(width, width + 1, self.kernel) for _ in range(settings.layers))
         self.head = nn.Linear(width, 1)
         nn.init.constant_(self.head.bias, INITIAL_LOGIT)
 
-    def forward(self, values: Tensor, mask: Tensor) -> Tensor:
-        """From `(queries, width, lengths, starts)` to `(queries, lengths × starts)`."""
-        values = values * mask
+    def forward(self, values: Tensor, places: Tensor, mask: Tensor) -> Tensor:
+        """From `(spans, queries, width)`, each span at its (start, length) in `places`, to `(queries, spans)`."""
+        values, taps = values * mask, Taps(places, places, self.kernel)
         for layer in self.layers:
-            values, gate = layer(values).split(values.shape[1], 1)
+            values, gate = layer(values, taps).split(values.shape[-1], -1)
             values = values.relu() * (gate.sigmoid() * mask)
-        return self.head(values.permute(0, 2, 3, 1)).flatten(1)
+        return self.head(values)[..., 0].T
