@@ -98,7 +98,7 @@ def _time_opening(audit, page, address, started):
     page.wait_for_selector("#suspects .item")
     shown = time.perf_counter()
     lines = [line for name in (FINDINGS, CORRECTED) for line in (audit / name).read_text().splitlines()]
-    parsing = _seconds(list, map(json.loads, lines))
+    parsing = _seconds(all, map(json.loads, lines))
     return [
         (f"an audit of {LABELS:,} labels, from the command to its first suspect", f"{shown - started:.1f} s", "2 s"),
         ("  of that, the page", f"{shown - listening:.2f} s", ""),

@@ -44,7 +44,10 @@ export function toast(text, { failure = false, undo } = {}) {
   const box = byId("toast");
   const hide = () => (box.hidden = true);
   const button = (name, then) => make("button", { onclick: () => (hide(), then?.()) }, name);
-  box.replaceChildren(make("span.text", {}, text), ...(undo ? [button("Undo", undo)] : failure ? [button("Close")] : []));
+  box.replaceChildren(
+    make("span.text", {}, text),
+    ...(undo ? [button("Undo", undo)] : failure ? [button("Close")] : []),
+  );
   box.className = failure ? "failure" : "";
   box.hidden = false;
   clearTimeout(toastTimer);

@@ -33,7 +33,12 @@ function item(moment) {
     await unkeep(moment).finally(draw);
     toast("Removed", { undo: () => keep(moment).then(draw) });
   };
-  const where = make("span.quiet.cropped", { title: moment.video }, `${spanText(span)} · `, make("span.text", {}, fileName(moment.video)));
+  const where = make(
+    "span.quiet.cropped",
+    { title: moment.video },
+    `${spanText(span)} · `,
+    make("span.text", {}, fileName(moment.video)),
+  );
   const facts = make("span.facts", {}, make("b.text", {}, moment.query), where);
   return make("li.item", {}, thumbnail(moment.video_id, span), facts, make("button.bare", { onclick }, "Remove"));
 }

@@ -37,7 +37,10 @@ function showKeys() {
 function onKey(event) {
   const { target } = event;
   if (event.defaultPrevented || event.altKey || document.querySelector("dialog[open]")) return;
-  if (event.key === "Escape") return target.blur();
+  if (event.key === "Escape") {
+    event.preventDefault(); // or it would empty the search box
+    return target.blur();
+  }
   const pressesControl = [" ", "Enter"].includes(event.key) && target.matches("button:not(.item), a, input");
   if (pressesControl || target.matches("input[type=search]")) return;
   let key = event.key.length === 1 ? event.key.toLowerCase() : event.key;

@@ -3,7 +3,10 @@
 import { address, get, getFile } from "./api.js";
 import { make } from "./dom.js";
 
-const STRETCH = 20, LEAD_IN = 2, FETCH_AHEAD = 12, STRETCHES_HELD = 6;
+const STRETCH = 20,
+  LEAD_IN = 2,
+  FETCH_AHEAD = 12,
+  STRETCHES_HELD = 6;
 const SETTLE_MS = 150; // nothing is converted for a place that is only passed through
 const HAIR = 0.01; // spans are half-open, so the frame at an end is not part of them
 
@@ -123,7 +126,10 @@ export class Player {
     const { id, duration } = this.#source;
     const stretch = { id, start, end: Math.min(start + STRETCH, duration) };
     stretch.url = getFile(`videos/${id}/preview`, { start, end: stretch.end }).then(URL.createObjectURL);
-    stretch.url.then(() => (stretch.ready = true), () => {});
+    stretch.url.then(
+      () => (stretch.ready = true),
+      () => {},
+    );
     this.#stretches.unshift(stretch);
     for (const old of this.#stretches.splice(STRETCHES_HELD)) old.url.then(URL.revokeObjectURL, () => {});
     return stretch;

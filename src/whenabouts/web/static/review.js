@@ -61,7 +61,9 @@ async function goTo(wanted) {
 }
 
 function item({ position, query, reason, suspicion, flagged, decision }) {
-  const { word, tone } = decision ? OUTCOMES[decision.action] : { word: percent(suspicion), tone: flagged ? "suggested" : "plain" };
+  const { word, tone } = decision
+    ? OUTCOMES[decision.action]
+    : { word: percent(suspicion), tone: flagged ? "suggested" : "plain" };
   const facts = make("span.facts", {}, make("b.cropped.text", {}, query), make("span.quiet", {}, reason));
   const onclick = () => turn(() => goTo(position)).then(() => stage.reveal());
   return make("li", {}, make("button.item", { onclick }, facts, make(`span.chip.${tone}`, {}, word)));
@@ -78,7 +80,8 @@ function showProgress() {
     : "None is flagged, so all are listed";
   const notices = [
     state.too_weak && state.summary.at(-1),
-    state.stray && `Not applied, since their labels have changed or left this audit: ${counted(state.stray, "earlier decision")}.`,
+    state.stray &&
+      `Not applied, since their labels have changed or left this audit: ${counted(state.stray, "earlier decision")}.`,
   ].filter(Boolean);
   Object.assign(byId("review-notice"), { textContent: notices.join(" "), hidden: !notices.length });
 }
@@ -132,7 +135,8 @@ function play(spans, from = 0) {
 function decide(action) {
   return turn(async () => {
     if (action === "adjust" && !isEdited) return stage.timeline.focusHandle();
-    if (action === "accept" && !suspect.suggested.length) return toast("There is no suggestion: keep, adjust or drop it");
+    if (action === "accept" && !suspect.suggested.length)
+      return toast("There is no suggestion: keep, adjust or drop it");
     const spans = { accept: suspect.suggested, adjust: stage.timeline.spans }[action];
     try {
       ownDecisions.push(await post("review/decisions", { key: suspect.key, action, spans }));
@@ -167,9 +171,11 @@ async function offerExport() {
   await turn(async () => (await refresh()) && goToUndecided(0, 0));
   const outcomes = Object.entries(state.decided).map(([action, count]) => `${grouped(count)} ${OUTCOMES[action].word}`);
   byId("audit-summary").textContent = state.summary.join(" ");
-  byId("export-summary").textContent = `You have ${outcomes.join(", ")}. The rest are exported as they were, all with your own columns.`;
+  byId("export-summary").textContent =
+    `You have ${outcomes.join(", ")}. The rest are exported as they were, all with your own columns.`;
   byId("corrections-row").hidden = !state.undecided_corrections;
-  byId("corrections-text").textContent = `Also apply the audit's ${counted(state.undecided_corrections, "confident correction")} not yet reviewed`;
+  byId("corrections-text").textContent =
+    `Also apply the audit's ${counted(state.undecided_corrections, "confident correction")} not yet reviewed`;
   byId("export-dialog").showModal();
 }
 
@@ -195,12 +201,17 @@ const actions = {
 for (const [id, run] of Object.entries(actions)) byId(id).onclick = run;
 showAll.onchange = () => turn(() => goTo(suspect.position));
 for (const button of byId("export-dialog").querySelectorAll("[data-format]")) {
-  button.onclick = () => download("review/export", { format: button.dataset.format, corrections: byId("corrections").checked });
+  button.onclick = () =>
+    download("review/export", { format: button.dataset.format, corrections: byId("corrections").checked });
 }
 
 export const reviewView = {
   shortcuts: [
-    { keys: ["ArrowUp", "ArrowDown"], about: "Previous or next label", run: ({ key }) => step(key === "ArrowUp" ? -1 : 1) },
+    {
+      keys: ["ArrowUp", "ArrowDown"],
+      about: "Previous or next label",
+      run: ({ key }) => step(key === "ArrowUp" ? -1 : 1),
+    },
     { keys: ["l"], about: "Play the label", run: actions["play-label"] },
     { keys: ["s"], about: "Play the suggestion", run: actions["play-suggestion"] },
     { keys: ["p"], about: "Play yours", run: () => stage.player.play(stage.timeline.spans) },

@@ -6,7 +6,9 @@ import { keep, kept, unkeep } from "./kept.js";
 import { Stage } from "./stage.js";
 import { amountOfVideo, counted, fileName, percent, spanText } from "./wording.js";
 
-const FIRST_TOP = 10, MOST_TOP = 160, POLL_MS = 2000;
+const FIRST_TOP = 10,
+  MOST_TOP = 160,
+  POLL_MS = 2000;
 const [box, blank, work, list] = ["query", "search-blank", "search-work", "moments"].map(byId);
 const stage = new Stage(byId("search-stage"), edited);
 const saving = inTurn();
@@ -25,7 +27,10 @@ async function watchLibrary() {
   if (before === JSON.stringify(now)) return;
   library = now;
   const size = library.videos ? amountOfVideo(library) : "The library is empty";
-  Object.assign(byId("library"), { textContent: library.warm ? size : `${size} · loading the model…`, title: library.path });
+  Object.assign(byId("library"), {
+    textContent: library.warm ? size : `${size} · loading the model…`,
+    title: library.path,
+  });
   byId("indexing").hidden = !(library.indexing && library.videos);
   if (!asked) welcome();
 }
@@ -50,7 +55,8 @@ function welcome() {
 
 async function search(query, top = FIRST_TOP) {
   if (!library) await watchLibrary();
-  const mine = (asked = query.trim() && (library.videos || library.indexing) ? { query: query.trim(), top } : null);
+  const mine = query.trim() ? { query: query.trim(), top } : null;
+  asked = mine;
   work.ariaBusy = blank.ariaBusy = Boolean(mine);
   if (!mine) return welcome();
   history.replaceState(null, "", `#search?${new URLSearchParams({ q: mine.query })}`);
@@ -58,10 +64,16 @@ async function search(query, top = FIRST_TOP) {
   const found = await post("search", mine).catch((error) => error);
   if (asked !== mine) return;
   work.ariaBusy = blank.ariaBusy = false;
-  if (found instanceof Error) return library.videos ? say("The search failed", found.message) : ((asked = null), welcome());
+  if (found instanceof Error) {
+    if (library.videos) return say("The search failed", found.message);
+    asked = null;
+    return welcome();
+  }
   if (found.moments.length || top > FIRST_TOP) return showMoments(mine, found);
   const [nearest] = found.doubtful;
-  const scores = nearest ? ` The nearest scores ${percent(nearest.score)}, of the ${percent(found.min_score)} needed.` : "";
+  const scores = nearest
+    ? ` The nearest scores ${percent(nearest.score)}, of the ${percent(found.min_score)} needed.`
+    : "";
   const offer = nearest ? [make("button", { onclick: () => showMoments(mine, found) }, "Show the nearest anyway")] : [];
   const advice = "Try other words for what can be seen, or index more videos.";
   say("No confident match", `Searched ${amountOfVideo(found)}.${scores} ${advice}`, ...offer);
@@ -71,7 +83,8 @@ function showMoments({ query, top }, found) {
   const moments = [...found.moments, ...found.doubtful];
   const isMore = top > FIRST_TOP;
   moments.forEach((moment, rank) => {
-    const same = ({ video_id, start, end }) => video_id === moment.video_id && start === moment.start && end === moment.end;
+    const same = ({ video_id, start, end }) =>
+      video_id === moment.video_id && start === moment.start && end === moment.end;
     const { span = [moment.start, moment.end], saved } = (isMore && shown.moments.find(same)) || {};
     Object.assign(moment, { span, saved, confident: rank < found.moments.length });
   });
@@ -157,7 +170,11 @@ function showKeeping() {
   if (!moment) return;
   const asIs = keptAsIs(shown.query, moment);
   moment.saved = asIs ?? kept.find((each) => each.id === moment.saved?.id);
-  byId("keep").firstChild.textContent = asIs ? "Kept ✓" : overlaps(moment.saved, moment.span) ? "Update label" : "Keep as label";
+  byId("keep").firstChild.textContent = asIs
+    ? "Kept ✓"
+    : overlaps(moment.saved, moment.span)
+      ? "Update label"
+      : "Keep as label";
   byId("keep").classList.toggle("primary", !asIs);
 }
 
@@ -175,7 +192,10 @@ function keepCurrent() {
 }
 
 async function downloadClip() {
-  const { video_id, span: [start, end] } = shown.moments[current];
+  const {
+    video_id,
+    span: [start, end],
+  } = shown.moments[current];
   toast("Cutting the clip…");
   await download(`videos/${video_id}/clip`, { start, end });
   toast("The clip is downloaded");
@@ -197,7 +217,12 @@ byId("clip").onclick = downloadClip;
 byId("keep").onclick = keepCurrent;
 
 const onMoments = [
-  { keys: ["ArrowUp", "ArrowDown"], about: "Previous or next moment", run: ({ key }) => select(current + (key === "ArrowUp" ? -1 : 1)), repeats: true },
+  {
+    keys: ["ArrowUp", "ArrowDown"],
+    about: "Previous or next moment",
+    run: ({ key }) => select(current + (key === "ArrowUp" ? -1 : 1)),
+    repeats: true,
+  },
   { keys: ["r"], about: "Play the moment", run: replay },
   { keys: ["k"], about: "Keep it as a label", run: keepCurrent },
   { keys: ["c"], about: "Download its clip", run: () => byId("clip").click() },

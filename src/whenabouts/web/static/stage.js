@@ -28,11 +28,12 @@ export class Stage {
   /** Each is {keys, about, run(event), repeats?}. */
   get shortcuts() {
     const step = ({ key, shiftKey }) => (key === "ArrowLeft" ? -1 : 1) * (shiftKey ? 1 : 0.1);
+    const mark = ({ key }) => this.timeline.markAtPlayhead(key.toLowerCase() === "i" ? 0 : 1);
     const nudge = (event) => this.#scrub(clamp(this.player.time + step(event), 0, this.#duration));
     return [
       { keys: [" "], about: "Play or pause", run: () => this.player.toggle() },
       { keys: ["ArrowLeft", "ArrowRight"], about: "Step 0.1 s, or 1 s with Shift", run: nudge, repeats: true },
-      { keys: ["i", "o"], about: "Put the start, or the end, at the playhead", run: ({ key }) => this.timeline.markAtPlayhead(+/o/i.test(key)) },
+      { keys: ["i", "o"], about: "Put the start, or the end, at the playhead", run: mark },
       { keys: ["e"], about: "Take hold of the start; Tab takes the end", run: () => this.timeline.focusHandle() },
       { keys: ["+", "-"], about: "Zoom the timeline", run: ({ key }) => this.timeline.zoom(key === "+" ? 0.5 : 2) },
       { keys: ["m"], about: "Sound on or off", run: () => this.#toggleSound() },

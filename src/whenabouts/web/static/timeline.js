@@ -3,9 +3,13 @@
 import { make, place } from "./dom.js";
 import { clock } from "./wording.js";
 
-const SHORTEST_SPAN = 0.1, CLOSEST_VIEW = 4, WHOLE_VIEW_UP_TO = 180;
+const SHORTEST_SPAN = 0.1,
+  CLOSEST_VIEW = 4,
+  WHOLE_VIEW_UP_TO = 180;
 const TICKS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 14400, 43200];
-const PIXELS_PER_TICK = 70, CURVE_POINTS = 600, CLICK_PIXELS = 4;
+const PIXELS_PER_TICK = 70,
+  CURVE_POINTS = 600,
+  CLICK_PIXELS = 4;
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const tidy = (seconds) => Math.round(10 * seconds) / 10;
@@ -42,7 +46,11 @@ export class Timeline {
     this.#bars = [];
     const rows = lanes.flatMap(({ name, tone, spans, texts, pick }) => {
       const bars = spans.map((span, at) => {
-        const bar = make("i.bar", { title: `${clock(span[0])} – ${clock(span[1])}`, onclick: () => pick(at) }, texts?.[at]);
+        const bar = make(
+          "i.bar",
+          { title: `${clock(span[0])} – ${clock(span[1])}`, onclick: () => pick(at) },
+          texts?.[at],
+        );
         this.#bars.push([bar, span]);
         return bar;
       });
@@ -200,7 +208,11 @@ export class Timeline {
     this.#editor.querySelectorAll(".bar").forEach((bar, at) => {
       place(bar, this.spans[at], this.#view);
       this.spans[at].forEach((time, side) => {
-        Object.assign(bar.children[side], { ariaValueNow: time, ariaValueText: clock(time), ariaValueMax: this.#duration });
+        Object.assign(bar.children[side], {
+          ariaValueNow: time,
+          ariaValueText: clock(time),
+          ariaValueMax: this.#duration,
+        });
       });
     });
   }

@@ -5,7 +5,9 @@ export function clock(seconds, decimals = 1) {
   const ticks = Math.round(seconds * scale);
   const [minutes, rest] = [Math.floor(ticks / (60 * scale)), (ticks % (60 * scale)) / scale];
   const tail = rest.toFixed(decimals).padStart(decimals ? decimals + 3 : 2, "0");
-  return minutes < 60 ? `${minutes}:${tail}` : `${Math.floor(minutes / 60)}:${`${minutes % 60}`.padStart(2, "0")}:${tail}`;
+  return minutes < 60
+    ? `${minutes}:${tail}`
+    : `${Math.floor(minutes / 60)}:${`${minutes % 60}`.padStart(2, "0")}:${tail}`;
 }
 
 export const spanText = ([start, end]) => `${clock(start)} – ${clock(end)}`;
@@ -16,6 +18,10 @@ export const fileName = (path) => path.split(/[\\/]/).pop();
 
 export function amountOfVideo({ videos, seconds }) {
   const length =
-    seconds < 120 ? `${Math.round(seconds)} s` : seconds < 7200 ? `${Math.round(seconds / 60)} min` : counted(Math.round(seconds / 3600), "hour");
+    seconds < 120
+      ? `${Math.round(seconds)} s`
+      : seconds < 7200
+        ? `${Math.round(seconds / 60)} min`
+        : counted(Math.round(seconds / 3600), "hour");
   return `${counted(videos, "video")} (${length})`;
 }
