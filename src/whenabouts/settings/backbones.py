@@ -39,7 +39,7 @@ class MapSettings(BackboneSettings):
 
     clips: PositiveInt = 32
     """The map's side: every video is cut into this many clips."""
-    lengths: tuple[PositiveInt, ...] = Field((8, 4, 4), min_length=1)
+    lengths: tuple[PositiveInt, ...] = Field(default=(8, 4, 4), min_length=1)
     """How many lengths each scale adds. Each scale steps, in start and length, twice as far as the one before."""
     layers: PositiveInt = 2
     kernel: Odd = 5
@@ -74,7 +74,7 @@ class MsTanSettings(BackboneSettings):
 
 class AttendingSettings(BackboneSettings):
     heads: PositiveInt = 2
-    dropout: float = Field(0.0, ge=0, lt=1)
+    dropout: float = Field(default=0.0, ge=0, lt=1)
 
     @model_validator(mode="after")
     def _heads_fit(self) -> Self:
@@ -85,8 +85,8 @@ class AttendingSettings(BackboneSettings):
 
 class CblnSettings(AttendingSettings):
     clips: PositiveInt = 32
-    local_windows: tuple[Odd, ...] = Field((1, 3, 5), min_length=1)
-    global_pools: tuple[PositiveInt, ...] = Field((1, 2, 4), min_length=1)
+    local_windows: tuple[Odd, ...] = Field(default=(1, 3, 5), min_length=1)
+    global_pools: tuple[PositiveInt, ...] = Field(default=(1, 2, 4), min_length=1)
     """How many clips each vector of a global context stands for."""
 
 

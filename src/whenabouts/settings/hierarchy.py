@@ -14,7 +14,7 @@ DEFAULT_TEXTS: tuple[LevelText, ...] = ("main", "main+adverbials", "whole")
 
 
 class LevelSettings(Section):
-    texts: tuple[LevelText, ...] = Field(DEFAULT_TEXTS, min_length=1, max_length=3)
+    texts: tuple[LevelText, ...] = Field(default=DEFAULT_TEXTS, min_length=1, max_length=3)
     """The parts of the sentence that each level reads, coarsest first (tables I and II)."""
     fusion: Literal["individual", "joint"] = "individual"
     prediction: Literal["top_down", "bottom_up", "fused", "separate"] = "top_down"
@@ -26,11 +26,11 @@ class LevelSettings(Section):
     """Of the coarser levels (table IV)."""
     weight: NonNegativeFloat = 1.0
     """Of each coarser level's loss: λ in HLN eq. 11."""
-    prior: float | None = Field(0.1, gt=0, lt=1)
+    prior: float | None = Field(default=0.1, gt=0, lt=1)
     """π, the share of unlabelled candidates that are positive. None estimates it from similarities, per query."""
     temperature: PositiveFloat = 0.1
     """Of the softmax that weights a bag's candidates."""
-    smoothing: float = Field(0.1, ge=0, lt=1)
+    smoothing: float = Field(default=0.1, ge=0, lt=1)
 
     @property
     def scores_each_level(self) -> bool:
