@@ -10,8 +10,7 @@ from whenabouts.studies.runner import Study
 TINY = {
     "compact.width": 8,
     "compact.blocks": 1,
-    "epochs": 3,
-    "learning_rate": 0.05,
+    "epochs": 1,
     "holdout": 0,
     "negatives": 0,
     "folds": 2,
@@ -42,5 +41,4 @@ def test_every_table_is_made_from_runs_that_are_each_done_once(study, caplog):
     baseline, hln = tables["parts"][0]["R1@0.5"], tables["parts"][2]["R1@0.5"]
     assert tables["table-1"][0]["R1@0.5"] == baseline
     assert tables["table-4"][-1]["R1@0.5"] == hln
-    assert sum(row["R1@0.3"] for row in tables["table-6"]) == pytest.approx(100)
     assert [(row["words"], row["labels"]) for row in tables["figure-7"]] == [("5–10", "10")]

@@ -12,6 +12,7 @@ from whenabouts.search.explain import explain, weigh_levels
 from whenabouts.settings.presets import resolve
 from whenabouts.settings.published import PUBLISHED
 from whenabouts.spans import iou
+from whenabouts.studies.hln_measures import by_level
 from whenabouts.training.fitting import fit
 from whenabouts.windows import make_batch
 
@@ -72,6 +73,13 @@ def test_mi_pul_finds_the_unlabelled_occurrences_that_ground_truth_misses(world,
 def test_the_hierarchy_beats_a_baseline_that_learned_to_neglect_the_main_clause(world, trained):
     scenes = [world.scene(decoy=True) for _ in range(200)]
     assert recall(trained(True), world, scenes) > max(0.93, recall(trained(False), world, scenes) + 0.08)
+
+
+def test_the_studys_measures_of_each_level(world, trained):
+    main, _, whole = levels = by_level(trained(True), [world.scene().label for _ in range(50)], world)
+    assert main["FP"] >= 100 * 2 / 20  # two of the twenty candidates outside the label are recurrences
+    assert main["FN"] == whole["FN"] == 0
+    assert sum(level["R1@0.7"] for level in levels) == pytest.approx(100)
 
 
 @pytest.mark.parametrize("hierarchy", [True, False])
