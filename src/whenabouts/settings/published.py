@@ -57,7 +57,7 @@ def _presets(data: str) -> Iterator[tuple[str, Changes]]:
     teaching = {"co_teaching": True, "teaching": {"warm_up": 50}, "learning_rate": 4e-4}
     yield "ctr", common | teaching | {"backbone": "ctr", "ctr": attending | _MAPS[data]}
 
-    levels = {"hierarchy": True, "levels": {"pooling": "max"}, "tan": TAN[data] | {"two_way": True}}
+    levels = {"hierarchy": True, "tan": TAN[data] | {"two_way": True}}
     decay = {"plateau_decay": 0.8, "patience": 5}
     yield "hln", tan | levels | decay | {"suppression": 0.5, "queries_per_pass": common["queries_per_pass"] // 2}
 
