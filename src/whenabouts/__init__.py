@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Each name loads on first use: importing PyTorch costs a second that `--help` and `evaluate` should not pay.
 _HOMES = {
     "audit": "auditing.run",
+    "demo": "demonstration.tour",
     "evaluate": "metrics.evaluation",
     "find": "search.finding",
     "index": "features.indexing",

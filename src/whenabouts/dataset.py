@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 from random import Random
 
@@ -22,6 +23,12 @@ CACHED_BYTES = 2**29
 ECHO_IOU = 0.95
 
 
+class Company(IntEnum):
+    """Whether other labels lie in a label's window, and whether one of them has all but the same span."""
+
+    ALONE, UNECHOED, ECHOED = range(3)
+
+
 @dataclass(frozen=True)
 class Example:
     """A label as one window of its video shows it. Times count from the window's start."""
@@ -31,10 +38,7 @@ class Example:
     spans: tuple[Span, ...]
     others: tuple[Span, ...]
     """Where other labels put the same sentence: right answers too."""
-    neighbours: int
-    """How many other labels' spans lie in the window."""
-    echoed: bool
-    """Whether one of them is all but the same as this label's."""
+    company: Company
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +84,7 @@ class Lesson:
     spans: Spans
     answers: Spans  # the spans and the others
     is_whole: Tensor  # (examples, coarser levels): the level reads the same text as the last
-    neighbours: Tensor  # (examples,)
-    echoed: Tensor  # (examples,)
+    company: Tensor  # (examples,)
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -110,7 +113,7 @@ class Dataset:
         self._answers: dict[tuple[str, str], list[Span]] = defaultdict(list)
         owned: dict[str, list[tuple[float, float, int]]] = defaultdict(list)
         for index, label in enumerate(labels):
-            self._answers[label.video, _sentence(label)] += label.spans
+            self._answers[label.video, label.sentence] += label.spans
             owned[label.video] += [(*span, index) for span in label.spans]
         self._spans_of = {video: (np.array(rows)[:, :2], np.array(rows)[:, 2]) for video, rows in owned.items() if rows}
         random = Random(seed)
@@ -123,7 +126,7 @@ class Dataset:
         label = self.labels[index]
         windows, remaining = self.windows[label.video], list(label.spans)
         if not remaining and len(windows) == 1:  # in a longer video, no window is known to hold the moment
-            yield Example(index, windows[0], (), (), 0, False)
+            yield Example(index, windows[0], (), (), Company.ALONE)
         while remaining:
             shown = [round(_shared_seconds(remaining[0], window), 3) for window in windows]
             most = max(shown)
@@ -132,13 +135,12 @@ class Dataset:
                 remaining[0],
                 *(span for span in remaining[1:] if 2 * _shared_seconds(span, window) >= span.length),
             ]
-            others = {span for span in self._answers[label.video, _sentence(label)] if span not in inside}
+            others = {span for span in self._answers[label.video, label.sentence] if span not in inside}
             times, owners = self._spans_of[label.video]
             near = times[(owners != index) & (times[:, 0] < window.end) & (times[:, 1] > window.start)]
-            echoed = bool((iou(near, np.array(inside[:1])) >= ECHO_IOU).any())
-            yield Example(
-                index, window, _seen_from(window, inside), _seen_from(window, sorted(others)), len(near), echoed
-            )
+            echoed = (iou(near, np.array(inside[:1])) >= ECHO_IOU).any()
+            company = Company.ECHOED if echoed else Company.UNECHOED if len(near) else Company.ALONE
+            yield Example(index, window, _seen_from(window, inside), _seen_from(window, sorted(others)), company)
             remaining = [span for span in remaining if span not in inside]
 
     def batches(self, examples: Iterable[int], size: int, random: Random | None = None) -> list[list[int]]:
@@ -177,8 +179,7 @@ class Dataset:
             Spans.of([example.spans for example in examples], device),
             Spans.of([example.spans + example.others for example in examples], device),
             torch.tensor(is_whole, device=device, dtype=torch.bool),
-            torch.tensor([example.neighbours for example in examples], device=device),
-            torch.tensor([example.echoed for example in examples], device=device),
+            torch.tensor([example.company.value for example in examples], device=device),
         )
 
     def _negatives(self, examples: Sequence[Example], random: Random) -> Iterable[tuple[int, Window]]:
@@ -187,7 +188,7 @@ class Dataset:
             label = self.labels[example.label]
             own = self.windows[label.video]
             window = random.choice(own) if len(own) > 2 and random.random() < 0.5 else random.choice(examples).window
-            answers = self._answers.get((window.video, _sentence(label)))
+            answers = self._answers.get((window.video, label.sentence))
             # An empty list means that the sentence happens in that video, but nobody has said when.
             if answers is None or (answers and not any(_shared_seconds(span, window) for span in answers)):
                 yield example.label, window
@@ -199,10 +200,6 @@ class Dataset:
                 self._cached[window] = rows
                 self._cached_bytes += rows.nbytes
         return rows
-
-
-def _sentence(label: Label) -> str:
-    return " ".join(label.query.casefold().split()).rstrip(".")
 
 
 def _shared_seconds(span: Span, window: Window) -> float:

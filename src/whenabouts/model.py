@@ -166,7 +166,7 @@ class Model:
             picks = decoding.pick(scores, worth, top, suppression)
             here = self.presence(batch, scores).sigmoid()[:, None]
             chances = here * (picks.worth / picks.worth[:, :1].clamp(min=1e-12)).clamp(min=0) ** RIVAL_TEMPERING
-            relevance = decoding.row_relevance(scores, batch, worth)
+            relevance = decoding.row_relevance(scores, batch, self._beliefs(scores))
             results = (each.cpu().numpy() for each in (picks.spans, chances, picks.worth >= 0, relevance))
             for (window, ask), spans, chance, real, curve in zip(pairs, *results, strict=True):
                 gatherings[ask].add(window, spans[real], chance[real], curve)
@@ -184,9 +184,8 @@ class Model:
 
     def worth(self, scores: Scores) -> Tensor:
         """`(queries, candidates)`: how good an answer each candidate is expected to be, in 0..1."""
-        if self._scores_are_ious:
-            return scores.logits.sigmoid()
-        return decoding.expected_credit(scores, decoding.log_probabilities(scores, self.sharpness).exp())
+        beliefs = self._beliefs(scores)
+        return beliefs if self._scores_are_ious else decoding.expected_credit(scores, beliefs)
 
     def presence(self, batch: Batch, scores: Scores) -> Tensor:
         """The logit that each query happens in its window at all."""
@@ -204,6 +203,11 @@ class Model:
 
     def only(self, member: int) -> Model:
         return replace(self, networks=[self.networks[member]])
+
+    def _beliefs(self, scores: Scores) -> Tensor:
+        if self._scores_are_ious:
+            return scores.logits.sigmoid()
+        return decoding.log_probabilities(scores, self.sharpness).exp()
 
     @property
     def _scores_are_ious(self) -> bool:

@@ -21,3 +21,8 @@ class Label:
     """The user's other fields, carried along unchanged."""
     place: str = field(default="", compare=False)
     """Where in its file it stands, as in `line 12`, for messages."""
+
+    @property
+    def sentence(self) -> str:
+        """The query, less the differences that leave it the same sentence."""
+        return " ".join(self.query.casefold().split()).rstrip(".")

@@ -16,6 +16,8 @@ from whenabouts.settings.compact import CompactSettings
 PLACES = 8  # bumps over a video's length that tell a row where it is
 LENGTHS = 8  # bumps over the logarithm of a candidate's length
 MATCH_CUES = 6
+# Wide inputs enter softly and the few general cues loudly, so that what carries over to new videos is learnt first.
+ROW_GAIN, TEXT_GAIN, CUE_GAIN = 0.2, 0.3, 2.0
 ROW_OUTPUTS = {"start": 1, "end": 1, "inside": 3, "relevance": 1, "offsets": 2, "from": LENGTHS, "to": LENGTHS}
 
 
@@ -68,7 +70,7 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
         self.blocks = nn.ModuleList(TemporalBlock(width, 2**depth) for depth in range(settings.blocks))
         self.norm = nn.LayerNorm(width)
         self.head = nn.Linear(width, sum(ROW_OUTPUTS.values()))
-        self.presence = nn.Linear(width + 2, 1)
+        self.presence = nn.Linear(width + 1, 1)
         for layer in (self.head, self.presence):  # untrained, the network is exactly the training-free one
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
@@ -78,8 +80,8 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
         videos, time, row_width = batch.rows.shape
         kept = self._drop(batch.rows.new_ones(videos, 1, row_width))
         spread = scenery.spread[:, None, None]
-        content = self.content(scenery.centred * (kept * self.settings.gain * math.sqrt(row_width) / spread))
-        gist = self.gist(self._drop(normalize(scenery.mean)) * math.sqrt(row_width) * self.settings.gist_gain)
+        content = self.content(scenery.centred * (kept * ROW_GAIN * math.sqrt(row_width) / spread))
+        gist = self.gist(self._drop(normalize(scenery.mean)) * math.sqrt(row_width) * TEXT_GAIN)
         index = torch.arange(time, device=counts.device).expand(videos, -1)
         places = bumps((index + 0.5) / counts, PLACES)
         facts = [
@@ -90,10 +92,10 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
         ]
         changes = scenery.changes / 2
         setting = self.setting(torch.cat([places, changes[:, :-1], changes[:, 1:], torch.stack(facts, -1)], dim=-1))
-        return EncodedVideo(content + self.place_gate(places), setting + self.settings.keep * content, gist)
+        return EncodedVideo(content + self.place_gate(places), setting + content / 2, gist)
 
     def encode_text(self, text: Text) -> EncodedText:
-        scaled = self._drop(text.sentence) * math.sqrt(self.inputs.text_width) * self.settings.text_gain
+        scaled = self._drop(text.sentence) * math.sqrt(self.inputs.text_width) * TEXT_GAIN
         return EncodedText(text, *self.sentence(scaled).chunk(3, dim=-1))
 
     def fuse(self, video: EncodedVideo, text: EncodedText, batch: Batch) -> Tensor:
@@ -101,19 +103,16 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
         fused = torch.addcmul(
             video.setting.index_select(0, videos), video.content.index_select(0, videos), text.gate[:, None]
         )
-        fused = fused + self.settings.shift * text.shift[:, None]
+        fused = fused + text.shift[:, None]
         if self.cues is not None:
-            fused = (
-                fused
-                + self.cues(_match_cues(match_of(batch, text.source), batch.row_mask[videos])) * self.settings.cue_gain
-            )
+            fused = fused + self.cues(_match_cues(match_of(batch, text.source), batch.row_mask[videos])) * CUE_GAIN
         return fused
 
     def score(self, fused: Tensor, video: EncodedVideo, text: EncodedText, batch: Batch) -> Scores:
         videos, candidates = batch.video_of_query, candidates_of(batch)
         mask = batch.row_mask[videos, :, None].to(fused.dtype)
         rows = fused * dropout(
-            fused.new_ones(len(fused), 1, self.fused_width), self.settings.channel_dropout, self.training
+            fused.new_ones(len(fused), 1, self.fused_width), self.settings.dropout / 6, self.training
         )
         for block in self.blocks:
             rows = block(rows, mask)
@@ -128,7 +127,8 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
             relevance = relevance + row_relevance(match)
         focus = relevance.masked_fill(mask[..., 0] == 0, -torch.inf).softmax(1).detach()
         gist = (video.gist[videos] * text.gist).mean(-1, keepdim=True)
-        presence = self.presence(torch.cat([(focus[..., None] * rows).sum(1), gist, gist], dim=-1))[:, 0].float()
+        presence = 3 * self.presence(torch.cat([(focus[..., None] * rows).sum(1), gist], dim=-1))[:, 0]
+        presence = presence + (focus * outputs["relevance"][..., 0]).sum(1)
         offsets = _offsets(outputs["offsets"], candidates) * batch.seconds_per_row[videos, None, None]
         similarity = None
         if self.training and batch.coarser:

@@ -13,6 +13,7 @@ from whenabouts.networks.seam import Batch, Scores
 from whenabouts.spans import iou
 
 NO_CREDIT_IOU, FULL_CREDIT_IOU = 0.35, 0.85
+COVERAGE_WEIGHT = 3
 
 
 @dataclass(frozen=True)
@@ -63,16 +64,15 @@ def pick(scores: Scores, worth: Tensor, top: int, max_iou: float) -> Picks:
     return Picks(spans, torch.stack([each.values for each in best], dim=1))
 
 
-def row_relevance(scores: Scores, batch: Batch, worth: Tensor) -> Tensor:
-    """`(queries, time)` in 0..1: the network's own, or else the share of the candidates' worth that covers each row."""
-    if scores.relevance is not None:
-        return scores.relevance.sigmoid()
+def row_relevance(scores: Scores, batch: Batch, weights: Tensor) -> Tensor:
+    """`(queries, time)` in 0..1: the share of the candidates' `weights` over each row, and the network's own view."""
     time = batch.rows.shape[1]
     edges = (scores.spans / batch.seconds_per_row[batch.video_of_query, None, None]).round().long().clamp(0, time)
-    shares = normalize(worth * scores.mask, p=1)
-    changes = worth.new_zeros(len(worth), time + 1)
+    shares = normalize(weights * scores.mask, p=1)
+    changes = shares.new_zeros(len(shares), time + 1)
     changes.scatter_add_(1, edges[..., 0], shares).scatter_add_(1, edges[..., 1], -shares)
-    return changes.cumsum(1)[:, :time].clamp(0, 1)
+    covered = changes.cumsum(1)[:, :time].clamp(0, 1)
+    return covered if scores.relevance is None else (scores.relevance + COVERAGE_WEIGHT * (covered - 0.5)).sigmoid()
 
 
 def average(each: Sequence[Scores], as_probabilities: bool) -> Scores:

@@ -1,16 +1,13 @@
-from pydantic import Field, PositiveInt
+"""Settings of the default network."""
+
+from pydantic import Field
 
 from whenabouts.settings.section import Section
 
 
 class CompactSettings(Section):
-    width: PositiveInt = 48
-    blocks: PositiveInt = 3
-    dropout: float = Field(0.6, ge=0, lt=1)
-    channel_dropout: float = 0.1
-    gain: float = 0.2
-    gist_gain: float = 0.3
-    text_gain: float = 0.3
-    keep: float = 0.5
-    shift: float = 1
-    cue_gain: float = 2
+    width: int = Field(default=48, ge=2, le=4096)
+    blocks: int = Field(default=3, ge=1, le=8)
+    """Temporal blocks, each reaching twice as far as the one before."""
+    dropout: float = Field(default=0.6, ge=0, lt=1)
+    """Of the channels of rows and sentences, which are many beside the labels."""

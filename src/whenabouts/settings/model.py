@@ -20,20 +20,20 @@ class Settings(Section):
 
     Co-teaching follows it: across `folds` with a model of the labels' errors, or CTR as set under `teaching`.
     """
-    folds: int = Field(4, ge=2, le=20)
+    folds: int = Field(default=4, ge=2, le=20)
     iou_range: tuple[NonNegativeFloat, PositiveFloat] = (0.5, 1.0)
     """The IoUs that the IoU objective scales to 0 and 1 (HLN eq. 2)."""
-    negatives: float = Field(0.2, ge=0, le=1)
+    negatives: float = Field(default=0.2, ge=0, le=1)
     """The share of batches that also ask their queries of windows that do not hold them."""
 
     text_encoder: str | None = None
     """A hub name, a folder or a GloVe file. None takes the features' own encoder, else MiniLM."""
     whole_videos: bool = False
     """Show the network whole videos, as the papers do, instead of cutting long ones into windows."""
-    suppression: float = Field(0.5, ge=0, lt=1)
+    suppression: float = Field(default=0.5, ge=0, lt=1)
     """The most that a moment may overlap a better one."""
 
-    holdout: float = Field(0.15, ge=0, le=0.5)
+    holdout: float = Field(default=0.15, ge=0, le=0.5)
     epochs: PositiveInt | None = None
     """None trains until the held-out score stalls; a number runs that many, and keeps the best."""
     patience: PositiveInt = 2
@@ -41,7 +41,7 @@ class Settings(Section):
     queries_per_pass: PositiveInt | None = None
     """Split each batch and accumulate its gradient, to fit in memory."""
     learning_rate: PositiveFloat = 3e-3
-    plateau_decay: float = Field(1.0, gt=0, le=1)
+    plateau_decay: float = Field(default=1.0, gt=0, le=1)
     """Multiplies the learning rate whenever the held-out score has stalled for `patience` epochs."""
     weight_decay: NonNegativeFloat = 0.5
     clip_norm: PositiveFloat | None = None

@@ -14,7 +14,7 @@ class TeachingSettings(Section):
     disagreement: Literal["cosine", "cross_entropy"] = "cosine"
     """What the mixture is fitted on; the paper prints cross-entropy."""
     mixture: Literal["gaussian", "beta"] = "gaussian"
-    clean_threshold: float = Field(0.5, ge=0, le=1)
+    clean_threshold: float = Field(default=0.5, ge=0, le=1)
     """τ1."""
     refine: bool = True
     sharpen_clean: bool = True
@@ -26,7 +26,7 @@ class TeachingSettings(Section):
     balanced_weights: bool = True
     balancing: Literal["candidates", "terms"] = "candidates"
     """Whether eq. 9 weights a candidate's whole loss or, as printed, its two terms apart."""
-    relevant_threshold: float = Field(0.55, gt=0, lt=1)
+    relevant_threshold: float = Field(default=0.55, gt=0, lt=1)
     """τ2."""
     controllers: bool = True
     stages: PositiveInt = 10

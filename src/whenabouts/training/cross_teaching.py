@@ -4,7 +4,6 @@ The judge's verdict, not the label, is what the other networks learn from. Every
 network and teaches the rest, and the model is all of them together.
 """
 
-import os
 from dataclasses import dataclass, field, replace
 from random import Random
 
@@ -21,7 +20,10 @@ from whenabouts.training.method import Method, Review, Step, Teaching, own_or_gu
 from whenabouts.training.objectives import label_distribution, likelihood_loss, span_ious
 
 WRONG_BELOW_IOU = 0.5
-X = dict(warm=3, alpha=0.1, sponge=1, echo=1, distil=1)
+# Judges that start from nothing know only what these labels taught them. They need a few epochs first, and even
+# then cannot tell a label that is wrong from one that they fail to understand: see docs/noisy-labels.md.
+WARM_UP_EPOCHS, BLIND_SPOT = 2, 0.35
+UNSURE, SURE = 0.4, 0.65  # the credit that judges expect of their first answers: between these the blind spot closes
 
 
 @dataclass
@@ -33,11 +35,12 @@ class CrossTeaching(Method):
     @property
     def noise(self) -> Noise | None:
         """None while the judges know nothing yet."""
-        return (
-            Noise(self.memory["shares"], float(self.memory["sharpness"]), float(self.memory["echo_rate"]))
-            if self.memory
-            else None
-        )
+        return Noise(self.memory["shares"], float(self.memory["sharpness"])) if self.memory else None
+
+    @property
+    def blind_spot(self) -> float:
+        """The share of careful labels that the judges are taken to mistake for misplaced ones."""
+        return float(self.memory.get("blind_spot", 0))
 
     def folds(self) -> list[list[int]]:
         members = range(len(self.teachers.networks))
@@ -57,47 +60,41 @@ class CrossTeaching(Method):
         judge = self.teachers.only(self.fold_of[step.examples[0]])
         scores, labelled = self.scores_of(judge, lesson), lesson.spans.counts > 0
         chances = label_noise.kernels(scores, lesson)
-        self._seen.append([each[labelled].cpu() for each in self._observe(scores, lesson, chances)])
+        self._seen.append([each[labelled].cpu() for each in self.observe(scores, lesson, chances)])
         if self.noise is None:
             return as_labelled(lesson, scores, self.settings)
-        verdict = label_noise.judge(scores, lesson, chances, self.noise)
-        trust = verdict.kinds[:, 0] * labelled
+        # Teaching sharpened beliefs would feed on itself, until one favourite span is the answer to everything.
+        noise = replace(self.noise, sharpness=min(1.0, self.noise.sharpness))
+        verdict = label_noise.judge(scores, lesson, chances, noise, self.blind_spot)
         target = torch.where(labelled[:, None], corrected(scores, lesson, verdict), verdict.belief)
-        if X["distil"] != 1:
-            target = target - (1 - X["distil"]) * verdict.kinds[:, -1:] * verdict.belief
-        keep = labelled & (suspicion(scores, lesson, verdict) < 0.5) if lesson.batch.coarser else labelled
-        worth = judge.worth(scores) if lesson.batch.coarser else target
-        bags, confidence = own_or_guessed(lesson, scores, worth, keep), torch.where(keep, 1, worth.amax(1))
+        trust = verdict.kinds[:, 0] * labelled
+        bags, confidence = lesson.answers, trust
+        if lesson.batch.coarser:
+            keep, worth = labelled & (suspicion(scores, lesson, verdict) < 0.5), judge.worth(scores)
+            bags, confidence = own_or_guessed(lesson, scores, worth, keep), torch.where(keep, 1, worth.amax(1))
         return Teaching(lambda student: likelihood_loss(student, target), trust, bags, confidence)
 
     def review(self, epoch: int) -> Review:
         if epoch:  # the judges have just seen every label, which saves a pass of its own
             seen, self._seen = processes.gather(self._seen), []
-        elif self.teachers.shared_space:
-            seen = [self.measure(self.teachers.only(0), self.labelled(self.train), self._observe)]
+        elif self.teachers.shared_space:  # untrained, all the networks are the training-free one
+            seen = [self.measure(self.teachers.only(0), self.labelled(self.train), self.observe)]
         else:
             return Review(eligible=False)
-        *evidence, overlaps = map(torch.cat, zip(*seen, strict=True))
-        noise, fit = label_noise.fit(*evidence, X)
-        if epoch >= X["warm"] or self.teachers.shared_space:
-            self.memory = {
-                "shares": noise.shares,
-                "sharpness": torch.tensor(noise.sharpness),
-                "echo_rate": torch.tensor(noise.echo_rate),
-            }
-        if os.environ.get("DBG"):
-            print(epoch, round(fit, 3), round(recall(overlaps), 1), noise.sharpness, noise.shares.numpy().round(2))
+        evidence, company, overlaps, sureness = map(torch.cat, zip(*seen, strict=True))
+        noise, fit = label_noise.fit(evidence, company)
+        unsure = ((SURE - sureness.mean()) / (SURE - UNSURE)).clamp(0, 1)
+        blind_spot = unsure * (0 if self.teachers.shared_space else BLIND_SPOT)
+        if epoch >= WARM_UP_EPOCHS or self.teachers.shared_space:
+            self.memory = {"shares": noise.shares, "sharpness": torch.tensor(noise.sharpness), "blind_spot": blind_spot}
         review = self.review_held_out() if self.held_out else Review(fit, recall(overlaps), noise.sharpness)
-        return replace(review, distrusted=noise.wrong_share)
+        wrong = label_noise.excuse(noise.shares, noise.excused(float(blind_spot))) @ label_noise.WRONG_CHANCES
+        return replace(review, distrusted=float(wrong[company].mean()))
 
-    def _observe(self, scores: Scores, lesson: Lesson, chances: Tensor | None = None) -> list[Tensor]:
+    def observe(self, scores: Scores, lesson: Lesson, chances: Tensor | None = None) -> list[Tensor]:
+        """What fitting the noise takes of each label, and the IoU and the worth of its judge's first answer."""
         chances = label_noise.kernels(scores, lesson) if chances is None else chances
-        return [
-            label_noise.log_evidence(scores, lesson, chances),
-            lesson.neighbours,
-            lesson.echoed,
-            self.top_iou(scores, lesson),
-        ]
+        return [label_noise.log_evidence(scores, lesson, chances), lesson.company, *self.first_answers(scores, lesson)]
 
 
 def corrected(scores: Scores, lesson: Lesson, verdict: Verdict) -> Tensor:
@@ -109,6 +106,6 @@ def corrected(scores: Scores, lesson: Lesson, verdict: Verdict) -> Tensor:
 
 def suspicion(scores: Scores, lesson: Lesson, verdict: Verdict) -> Tensor:
     """The chance that each label overlaps the truth by less than half."""
-    spans = lesson.spans
+    spans, weights = lesson.spans, label_noise.span_weights(lesson.spans)
     wrong = (verdict.truth * (span_ious(scores, spans) < WRONG_BELOW_IOU)).sum(1)
-    return spans.sum(wrong) / spans.counts.clamp(min=1)
+    return spans.sum(weights * wrong) / spans.sum(weights).clamp(min=1)

@@ -10,47 +10,39 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from whenabouts.dataset import Lesson, Spans
+from whenabouts.dataset import Company, Lesson, Spans
 from whenabouts.networks.decoding import log_probabilities
 from whenabouts.networks.seam import Scores
 from whenabouts.training.objectives import SHARPNESSES
 
 # Errors are in lengths of the true span, and spreads are the scales of logistic distributions.
 CAREFUL_SPREAD = 0.04
-LOOSE_SPREADS = (0.15, 0.33)
+LOOSE_SPREAD = 0.15
 LAGS = (0.3, 0.6, 0.9)
 LAG_SPREAD = 0.08
-KINDS = (
-    "careful",
-    *(f"loose {spread}" for spread in LOOSE_SPREADS),
-    *(f"late {lag}" for lag in LAGS),
-    *(f"early {lag}" for lag in LAGS),
-    "misplaced",
-)
+# The kinds, in order: careful, loose, moved, late, early, misplaced. This is how far each shifts a label.
+SHIFTS = torch.tensor([0, 0, 0, *LAGS, *(-lag for lag in LAGS), 0])
 # Imagined labels of each kind: a small set is taken as careful until it shows otherwise.
 PRIOR_COUNTS = torch.tensor([20, 1, 1, *[0.2] * 2 * len(LAGS), 1.0])
+POOLING_COUNT = 30  # imagined labels that draw each company's shares towards those of all labels
 # How often each kind leaves a label overlapping the truth by less than half.
-WRONG_CHANCES = torch.tensor([0, 0.15, 0.55, *[0.4, 1, 1] * 2, 0.85])
-CHANCE_ECHO = 0.01  # for each other label nearby
-EM_STEPS = 30
+WRONG_CHANCES = torch.tensor([0, 0.15, 0.6, *[0.4, 1, 1] * 2, 0.85])
+EM_STEPS = 40
 TINY = 1e-12
 
 
 @dataclass(frozen=True)
 class Noise:
-    shares: Tensor  # (kinds,)
+    shares: Tensor  # (companies, kinds): two labels seldom agree by chance, so echoed ones have shares of their own
     sharpness: float
     """What the judging networks' logits are multiplied by."""
-    echo_rate: float
-    """How often another label repeats a careful one's span, which it does to a careless one only by chance."""
 
-    @staticmethod
-    def assumed() -> "Noise":
-        return Noise(PRIOR_COUNTS / PRIOR_COUNTS.sum(), 1.0, 0.0)
+    def excused(self, blind_spot: float) -> Tensor:
+        """`(companies,)`: the part of `misplaced` that is really careful labels which the judge cannot see.
 
-    @property
-    def wrong_share(self) -> float:
-        return float(self.shares @ WRONG_CHANCES)
+        `blind_spot` is the share of all careful labels that are taken to look so.
+        """
+        return (self.shares[:, 0] * blind_spot / (1 - blind_spot) / self.shares[:, -1]).clamp(max=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,21 +60,24 @@ def kernels(scores: Scores, lesson: Lesson) -> Tensor:
     true_start, true_end = scores.spans[spans.owners].unbind(-1)
     length = (true_end - true_start).clamp(min=0)
 
-    def chance(time: Tensor, expected: Tensor, spread: float) -> Tensor:
+    def chance(time: Tensor, expected: Tensor, spread: float | None) -> Tensor:
         """Of landing within half a row of `time`. What falls off an end of the video is labelled at that end."""
-        low = torch.where(time < step / 20, -torch.inf, time - step / 2)
-        high = torch.where(time > duration - step / 20, torch.inf, time + step / 2)
+        low = torch.where(time < step / 20, -torch.inf, time - step / 2) - expected
+        high = torch.where(time > duration - step / 20, torch.inf, time + step / 2) - expected
+        if spread is None:  # CTR's noise: uniform, up to a length either way
+            return ((high / (length + step)).clamp_(-1, 1) - (low / (length + step)).clamp_(-1, 1)) / 2
         precision = 1 / (spread * length + step / 4)
-        return ((high - expected) * precision).sigmoid_() - ((low - expected) * precision).sigmoid_()
+        return (high * precision).sigmoid_() - (low * precision).sigmoid_()
 
-    in_place = [
-        chance(start, true_start, each) * chance(end, true_end, each) for each in (CAREFUL_SPREAD, *LOOSE_SPREADS)
-    ]
+    careful, loose, moved = (
+        chance(start, true_start, each) * chance(end, true_end, each) for each in (CAREFUL_SPREAD, LOOSE_SPREAD, None)
+    )
+    moved += chance(start, true_end, None) * chance(end, true_start, None)  # the ends may have crossed
     end_follows, start_follows = chance(end, start + length, LAG_SPREAD), chance(start, end - length, LAG_SPREAD)
     late = [chance(start, true_start + lag * length, LAG_SPREAD) * end_follows for lag in LAGS]
     early = [chance(end, true_end - lag * length, LAG_SPREAD) * start_follows for lag in LAGS]
     misplaced = end_follows * step / (duration - (end - start) + step)
-    return torch.stack([*in_place, *late, *early, misplaced], dim=1)
+    return torch.stack([careful, loose, moved, *late, *early, misplaced], dim=1)
 
 
 def span_weights(spans: Spans) -> Tensor:
@@ -98,39 +93,32 @@ def log_evidence(scores: Scores, lesson: Lesson, chances: Tensor) -> Tensor:
     return lesson.spans.sum(span_weights(lesson.spans)[:, None, None] * (evidence + TINY).log())
 
 
-def fit(evidence: Tensor, neighbours: Tensor, echoed: Tensor, X) -> tuple[Noise, float]:
-    """The noise that best explains all labels' `log_evidence` and echoes, and their mean log-likelihood."""
+def fit(evidence: Tensor, company: Tensor) -> tuple[Noise, float]:
+    """The noise that best explains all labels' `log_evidence`, and their mean log-likelihood."""
     peak = evidence.amax(1, keepdim=True)
-    relative, alpha = (evidence - peak).exp(), X["alpha"]
-    shares = Noise.assumed().shares[:, None].expand(-1, len(SHARPNESSES))
-    prior = PRIOR_COUNTS.clone()
-    prior[0] += alpha * len(evidence)
-    has_neighbours, echo_rate = (neighbours > 0).float(), torch.full((len(SHARPNESSES),), 0.1)
+    relative = (evidence - peak).exp()
+    shares = normalize(PRIOR_COUNTS, p=1, dim=0)[:, None].expand(len(Company), -1, len(SHARPNESSES))
     for _ in range(EM_STEPS):
-        joint = relative * shares
-        joint[:, 0] *= _echo_odds(neighbours[:, None], echoed[:, None], echo_rate)
-        kinds = normalize(joint, p=1, dim=1)
-        shares = normalize(kinds.sum(0) + prior[:, None], p=1, dim=0)
-        shares[-1] *= X["sponge"]
-        shares = normalize(shares, p=1, dim=0)
-        echo_rate = X["echo"] * (echoed.float() @ kinds[:, 0]) / (has_neighbours @ kinds[:, 0] + 1)
-    likelihood = (joint.sum(1).log() + peak[:, 0]).mean(0) + alpha * shares[0].log()
+        counts = torch.zeros(shares.shape).index_add_(0, company, normalize(relative * shares[company], p=1))
+        overall = normalize(counts.sum(0) + PRIOR_COUNTS[:, None], p=1, dim=0)
+        shares = normalize(counts + POOLING_COUNT * overall, p=1)
+    likelihood = ((relative * shares[company]).sum(1).log() + peak[:, 0]).mean(0)
     best = int(likelihood.argmax())
-    return Noise(shares[:, best], SHARPNESSES[best], float(echo_rate[best])), float(likelihood[best])
+    return Noise(shares[..., best].clone(), SHARPNESSES[best]), float(likelihood[best])
 
 
-def _echo_odds(neighbours: Tensor, echoed: Tensor, echo_rate: Tensor | float) -> Tensor:
-    """How much likelier a label's echo, or its lack of one, is if the label is careful."""
-    by_chance = (1 - (1 - CHANCE_ECHO) ** neighbours).clamp(min=CHANCE_ECHO)
-    return torch.where(echoed, 1 + echo_rate * (1 / by_chance - 1), 1 - echo_rate * (neighbours > 0))
-
-
-def judge(scores: Scores, lesson: Lesson, chances: Tensor, noise: Noise) -> Verdict:
+def judge(scores: Scores, lesson: Lesson, chances: Tensor, noise: Noise, blind_spot: float) -> Verdict:
     spans, belief = lesson.spans, log_probabilities(scores, noise.sharpness).exp()
     joint = chances * belief[spans.owners, None]
     evidence = joint.sum(-1) + TINY
-    prior = noise.shares.to(belief).repeat(len(lesson), 1)
-    prior[:, 0] *= _echo_odds(lesson.neighbours, lesson.echoed, noise.echo_rate)
+    prior = noise.shares.to(belief)[lesson.company]
     kinds = (spans.sum(span_weights(spans)[:, None] * evidence.log()) + prior.log()).softmax(1)
+    kinds = excuse(kinds, noise.excused(blind_spot).to(belief)[lesson.company])
     truth = ((kinds[spans.owners] / evidence)[:, None, 1:] @ joint[:, 1:])[:, 0]
     return Verdict(kinds, truth, belief)
+
+
+def excuse(kinds: Tensor, excused: Tensor) -> Tensor:
+    """Move a part of each row's `misplaced` to `careful`."""
+    moved = (excused * kinds[:, -1])[:, None]
+    return torch.cat([kinds[:, :1] + moved, kinds[:, 1:-1], kinds[:, -1:] - moved], dim=1)

@@ -1,6 +1,7 @@
 """The one training loop. Its state saves whole, and all its randomness is keyed by seed, epoch and step."""
 
 import copy
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from random import Random
@@ -20,8 +21,11 @@ from whenabouts.training.mi_pul import coarser_loss
 from whenabouts.training.objectives import iou_target, offset_loss, presence_loss, relevance_loss
 
 MOST_EPOCHS = 60
+FEWEST_UPDATES = 200  # a word that the encoder does not know takes a while to show any gain
 EPOCHS_WITHOUT_A_HOLDOUT = 8
 SMALLEST_GAIN = 5e-3  # in the held-out fit, for an epoch to count as progress
+STANDARD_ERRORS_TO_BEAT = 1.5  # a label's log-likelihood differs between two models by about 1
+DECISIVENESS = 1.35  # calibrated beliefs make for long, safe answers; sharper ones do better at strict IoUs
 AVERAGED_EPOCHS = 1.2
 
 Watcher = Callable[[Method], None]  # called before the first epoch and after each
@@ -63,7 +67,9 @@ class Trainer:
                 checkpoint.save(self._state())
         self.teachers.load_state_dict(self.best["teachers"])
         self.method.memory = self.best["memory"]
-        return replace(self.method.teachers, sharpness=self.kept.review.sharpness)
+        return replace(
+            self.method.teachers, sharpness=1.0 if self._is_untrained() else DECISIVENESS * self.kept.review.sharpness
+        )
 
     @property
     def kept(self) -> Epoch:
@@ -99,17 +105,24 @@ class Trainer:
             return last.number >= self.settings.epochs
         if last.review.fit is None:
             return last.number >= EPOCHS_WITHOUT_A_HOLDOUT and last.review.eligible
-        return last.number >= MOST_EPOCHS or self._stalled_epochs() >= self.settings.patience
+        stalled = self._stalled_epochs() >= self.settings.patience and min(self.updates) >= FEWEST_UPDATES
+        return stalled or (last.number >= MOST_EPOCHS and last.review.eligible)
+
+    def _is_untrained(self) -> bool:
+        return self.kept.number == 0
+
+    def _is_best(self, review: Review) -> bool:
+        if not self.best or review.fit is None or self.kept.review.fit is None:
+            return True
+        margin = 0.0
+        if self._is_untrained() and self.method.teachers.shared_space and self.settings.objective == "likelihood":
+            # These weights are the training-free model, which only clear evidence should displace.
+            margin = STANDARD_ERRORS_TO_BEAT / math.sqrt(len(self.method.held_out or self.method.train))
+        return (review.eligible, review.fit) > (self.kept.review.eligible, self.kept.review.fit + margin)
 
     def _record(self, epoch: Epoch) -> None:
         self.history.append(epoch)
-        review, kept = epoch.review, self.kept.review if self.best else None
-        if (
-            kept is None
-            or review.fit is None
-            or kept.fit is None
-            or (review.eligible, review.fit) > (kept.eligible, kept.fit)
-        ):
+        if self._is_best(epoch.review):
             weights, memory = copy.deepcopy((self.teachers.state_dict(), self.method.memory))
             self.best = {"number": epoch.number, "teachers": weights, "memory": memory}
         stalled = self._stalled_epochs()
@@ -117,7 +130,7 @@ class Trainer:
             for group in (group for optimiser in self.optimisers for group in optimiser.param_groups):
                 group["lr"] *= self.settings.plateau_decay
         if epoch.loss is not None:
-            recall = "" if review.recall is None else f", held-out R1@0.5 {review.recall:.1f}"
+            recall = "" if epoch.review.recall is None else f", held-out R1@0.5 {epoch.review.recall:.1f}"
             closed = "" if epoch.closed_clamps is None else f", {epoch.closed_clamps:.0%} of MI-PUL's clamps closed"
             log.info("Epoch %d: loss %.3f%s%s", epoch.number, epoch.loss, recall, closed)
 

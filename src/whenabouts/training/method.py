@@ -99,22 +99,22 @@ class Method(ABC):
         order = ids.argsort()[torch.tensor(examples).argsort().argsort()]
         return [column[order] for column in columns]
 
-    def top_iou(self, scores: Scores, lesson: Lesson) -> Tensor:
-        """Of each query's first answer."""
-        best = self.teachers.worth(scores).masked_fill(~scores.mask, -1).argmax(1, keepdim=True)
-        return lesson.answers.max(span_ious(scores, lesson.answers)).gather(1, best)[:, 0]
+    def first_answers(self, scores: Scores, lesson: Lesson) -> tuple[Tensor, Tensor]:
+        """Their IoU with the labels, and what the teacher thinks they are worth."""
+        worth, best = self.teachers.worth(scores).masked_fill(~scores.mask, -1).max(1)
+        return lesson.answers.max(span_ious(scores, lesson.answers)).gather(1, best[:, None])[:, 0], worth
 
     def review_held_out(self) -> Review:
         if not self.held_out:
             return Review()
         if self.settings.objective == "iou":
-            (overlaps,) = self.measure(self.teachers, self.held_out, lambda *given: [self.top_iou(*given)])
+            overlaps, _ = self.measure(self.teachers, self.held_out, self.first_answers)
             return Review(float(overlaps.mean()), recall(overlaps))
 
         def measures(scores: Scores, lesson: Lesson) -> list[Tensor]:
             target = label_distribution(scores, lesson.spans)
             fits = [(target * decoding.log_probabilities(scores, each)).sum(1) for each in SHARPNESSES]
-            return [torch.stack(fits, dim=1), self.top_iou(scores, lesson)]
+            return [torch.stack(fits, dim=1), self.first_answers(scores, lesson)[0]]
 
         fits, overlaps = self.measure(self.teachers, self.held_out, measures)
         fit, best = fits.mean(0).max(0)

@@ -64,7 +64,7 @@ def train(
     return Trained(fitted.model, count, scores, fitted.kept.review.distrusted, fitted.history)
 
 
-def held_out_scores(fitted: Fitted) -> dict[str, dict[str, float]]:
+def held_out_scores(fitted: Fitted, training_free: bool = True) -> dict[str, dict[str, float]]:
     if not fitted.held_out:
         return {}
     dataset, model = fitted.method.dataset, fitted.model
@@ -72,7 +72,7 @@ def held_out_scores(fitted: Fitted) -> dict[str, dict[str, float]]:
     labels = [dataset.labels[index] for index in indices]
     trained_on = [dataset.labels[dataset.examples[example].label] for example in fitted.method.train]
     found = {"trained": [each.moments for judge, part in fitted.held_out for each in fitted.locate(judge, part)]}
-    if model.shared_space:
+    if training_free and model.shared_space:
         found["training-free"] = [each.moments for each in fitted.locate(Model.training_free(model.recipe), indices)]
     found["blind"] = blind_moments(trained_on, labels)
     return {name: score([label.spans for label in labels], moments) for name, moments in found.items()}

@@ -7,10 +7,9 @@ from typing import Annotated, Unpack
 import typer
 
 from whenabouts.cli.options import ChangesOption, PresetOption, SeedOption, with_source_options
+from whenabouts.cli.scores import print_scores
 from whenabouts.console import log
 from whenabouts.options import SourceOptions
-
-METRICS = "R1@0.5", "R1@0.7", "mIoU", "mAP"
 
 
 @with_source_options
@@ -38,9 +37,7 @@ def train(
     if processes.rank():
         return
     if trained.scores:
-        print(f"{f'On {trained.held_out:,} held-out labels':<28}", *(f"{metric:>7}" for metric in METRICS))
-        for name, scores in trained.scores.items():
-            print(f"  {name:<26}", *(f"{scores[metric]:7.1f}" for metric in METRICS))
+        print_scores(f"On {trained.held_out:,} held-out labels", trained.scores)
     if trained.distrusted is not None:
         print(f"About {trained.distrusted:.0%} of the labels are distrusted; `whenabouts audit` lists the suspects.")
     log.info("Saved the model in %s, with a plot of the run in %s", out, run.PLOT)

@@ -1,0 +1,98 @@
+"""Flagging: from each label's judgement to a finding that a person can act on, and a summary of them all."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from whenabouts.auditing.findings import Finding, Reason, Record
+from whenabouts.auditing.judging import Judgement
+from whenabouts.labels.label import Label
+from whenabouts.spans import Span, iou, label_iou
+
+EXPLAINED_FROM, FLAGGED_FROM, CORRECTED_FROM = 0.3, 0.7, 0.85  # suspicions
+FLAGGED_BY_WEAK_JUDGES_FROM = 0.98
+SURE_ENOUGH = 0.35  # the IoU with the truth that a correction must be expected to have
+SMALLEST_LEAD = 3.0  # points of R1@0.5 over the blind baseline
+SMALLEST_LAG_SHARE = 0.1
+LABELLER_FIELDS = "labeller", "labeler", "annotator", "labelled_by", "labeled_by", "completed_by", "worker", "rater"
+
+
+def is_too_weak(recall: float, blind_recall: float, labels: int) -> bool:
+    """The judges' lead must be both useful and more than chance."""
+    standard_error = math.sqrt(blind_recall * (100 - blind_recall) / labels)
+    return recall - blind_recall < max(SMALLEST_LEAD, 2 * standard_error)
+
+
+def findings_of(labels: Sequence[Label], judgements: Mapping[int, Judgement], too_weak: bool) -> list[Finding]:
+    """Most suspect first."""
+    trusted: dict[tuple[str, str], list[Span]] = defaultdict(list)
+    for index, judgement in judgements.items():
+        if judgement.suspicion < 0.5:
+            trusted[labels[index].video, labels[index].sentence] += labels[index].spans
+    findings = [
+        _finding(labels[index], judgement, trusted[labels[index].video, labels[index].sentence], too_weak)
+        for index, judgement in sorted(judgements.items())
+    ]
+    return sorted(findings, key=lambda finding: -finding.suspicion)
+
+
+def _finding(label: Label, judgement: Judgement, rivals: Sequence[Span], too_weak: bool) -> Finding:
+    suspicion = float(f"{judgement.suspicion:.6g}")
+    if suspicion < EXPLAINED_FROM:
+        return Finding(label, suspicion, False, "looks right", label.spans, False)
+    flagged = suspicion >= (FLAGGED_BY_WEAK_JUDGES_FROM if too_weak else FLAGGED_FROM)
+    if 2 * judgement.absent > suspicion:
+        return Finding(label, suspicion, flagged, "sentence not in this video", (), False)
+    suggested = tuple(
+        Span(round(start, 2), min(round(end, 2), label.duration or end)) for start, end in judgement.suggested
+    )
+    corrected = not too_weak and suspicion >= CORRECTED_FROM and judgement.sureness >= SURE_ENOUGH
+    contradicts = suspicion >= 0.5 and bool(rivals) and label_iou(suggested, rivals) >= 0.5
+    reason = "contradicts another label" if contradicts else boundary_reason(label.spans, suggested)
+    return Finding(label, suspicion, flagged, reason, suggested, corrected)
+
+
+def boundary_reason(spans: Sequence[Span], suggested: Sequence[Span]) -> Reason:
+    """The larger fault of the label's longest span against the suggestion that it overlaps most."""
+    span = max(spans, key=lambda span: span.length)
+    overlaps = iou(np.array(suggested), np.array([span]))
+    if overlaps.max() <= 0:
+        return "wrong place"
+    start_error, end_error = np.subtract(span, suggested[int(overlaps.argmax())])
+    if abs(start_error) >= abs(end_error):
+        return "starts late" if start_error > 0 else "starts early"
+    return "ends late" if end_error > 0 else "ends early"
+
+
+def systematic_lag(judgements: Sequence[Judgement]) -> tuple[float, float]:
+    """The share of labels shifted one way beyond those shifted the other, and their typical shift in seconds."""
+    excess = fmean(each.late - each.early for each in judgements)
+    if abs(excess) < SMALLEST_LAG_SHARE:
+        return 0.0, 0.0
+    return abs(excess), fmean(each.shift for each in judgements) / abs(excess)
+
+
+def labeller_of(label: Label) -> str | None:
+    named = (value for key, value in label.extra.items() if key.strip().lower().replace(" ", "_") in LABELLER_FIELDS)
+    return next((str(value) for value in named if value not in (None, "")), None)
+
+
+def records(findings: Sequence[Finding], name_of: Callable[[Label], str | None]) -> list[Record]:
+    """Worst first, by the number of bad labels expected."""
+    groups: dict[str | None, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        groups[name_of(finding.label)].append(finding)
+    found = [
+        Record(
+            name=name,
+            labels=len(group),
+            flagged=sum(each.flagged for each in group),
+            bad_share=fmean(each.suspicion for each in group),
+        )
+        for name, group in groups.items()
+        if name is not None
+    ]
+    return sorted(found, key=lambda record: -record.bad_share * record.labels)

@@ -1,0 +1,36 @@
+"""`whenabouts demo`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from whenabouts.cli.scores import print_scores
+
+
+def demo(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to work in.")] = Path("whenabouts-demo"),
+    encoder: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A CLIP or SigLIP model, by name or folder.")
+    ] = None,
+) -> None:
+    """See the whole loop on generated videos: noisy labels, training, audit, find."""
+    from whenabouts.demonstration import tour
+    from whenabouts.search.exports import render
+
+    shown = tour.demo(out, encoder)
+    print()
+    print_scores("On unseen videos", shown.scores)
+    print("", *shown.audit.summary.sentences(), sep="\n")
+    print(f"Of the {shown.audit.summary.flagged} flagged labels, {shown.truly_wrong} are truly wrong.")
+    print(f"\n“{tour.QUERY}”, a name that only training can teach:")
+    print(render(shown.moments, "table", tour.QUERY))
+    print("To look at:", *shown.to_look_at, sep="\n  ")
+    folders = [word for name in ("library", "model", "audit") for word in (f"--{name}", str(out / name))]
+    print(f"To search and review in a browser:\n  {shlex.join([sys.argv[0], 'serve', *folders])}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(demo)
