@@ -1,21 +1,13 @@
 """Loading a million labels, and scoring 17,000 queries, each in a new process as a user would."""
 
 import json
-import os
 import random
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+
+from benchmarks.commands import run, run_python
 
 QUERIES = 17_000
-
-
-class Cost(NamedTuple):
-    seconds: float
-    gigabytes: float
 
 
 def measure(data: Path) -> list[tuple[str, str, str]]:
@@ -29,7 +21,7 @@ def _loading(folder: Path, suffix: str) -> list[tuple[str, str, str]]:
     costs = []
     for count in 100_000, 1_000_000:
         _write_labels(path, count)
-        costs.append(_run("-c", "import sys, whenabouts.labels; whenabouts.labels.read(sys.argv[1])", path))
+        costs.append(run_python("-c", "import sys, whenabouts.labels; whenabouts.labels.read(sys.argv[1])", path))
     tenth, whole = costs
     return [
         (f"load a million labels, {suffix}", f"{whole.seconds:.1f} s, {whole.gigabytes:.2f} GB", "20 s, 1.5 GB"),
@@ -65,14 +57,5 @@ def _scoring(folder: Path, data: Path) -> tuple[str, str, str]:
                 copy, record = number // len(records), records[number % len(records)]
                 renamed = {"qid": f"{record['qid']}-{copy}", "vid": f"{record['vid']}-{copy}"}
                 stream.write(json.dumps(record | renamed) + "\n")
-    cost = _run("-m", "whenabouts", "evaluate", *paths)
+    cost = run("evaluate", *paths)
     return f"`evaluate` on {QUERIES:,} queries with highlights, from a cold start", f"{cost.seconds:.2f} s", "2 s"
-
-
-def _run(*arguments: str | Path) -> Cost:
-    started = time.perf_counter()
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{arguments} failed")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024))

@@ -1,11 +1,11 @@
 """Where to compute, and in which number type, so that no machine runs one that it only emulates."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 import platform
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 
 import torch

@@ -56,7 +56,7 @@ def _predictions(model: Model, labels: Sequence[Label], features: FeatureSource)
     with progress("Predicting", len(labels)) as advance:
         for first in range(0, len(labels), _QUERIES_AT_ONCE):
             some = labels[first : first + _QUERIES_AT_ONCE]
-            asks = [Ask(label.query, label.video, label.duration or 0.0) for label in some]
+            asks = [Ask.about(label) for label in some]
             for label, ask, located in zip(some, asks, model.locate(features, asks), strict=True):
                 relevance = clip_relevance(located.relevance, ask.duration, features.recipe.seconds_per_row)
                 extra = {key: value for key, value in label.extra.items() if key not in _ANSWERS}

@@ -49,7 +49,8 @@ def _finding(label: Label, judgement: Judgement, rivals: Sequence[Span], too_wea
     suggested = tuple(
         Span(round(start, 2), min(round(end, 2), label.duration or end)) for start, end in judgement.suggested
     )
-    corrected = not too_weak and suspicion >= CORRECTED_FROM and judgement.sureness >= SURE_ENOUGH
+    sureness = judgement.sureness * (1 - judgement.absent / suspicion)
+    corrected = not too_weak and suspicion >= CORRECTED_FROM and sureness >= SURE_ENOUGH
     contradicts = suspicion >= 0.5 and bool(rivals) and label_iou(suggested, rivals) >= 0.5
     reason = "contradicts another label" if contradicts else boundary_reason(label.spans, suggested)
     return Finding(label, suspicion, flagged, reason, suggested, corrected)
@@ -69,7 +70,7 @@ def boundary_reason(spans: Sequence[Span], suggested: Sequence[Span]) -> Reason:
 
 def systematic_lag(judgements: Sequence[Judgement]) -> tuple[float, float]:
     """The share of labels shifted one way beyond those shifted the other, and their typical shift in seconds."""
-    excess = fmean(each.late - each.early for each in judgements)
+    excess = fmean(each.lateness for each in judgements)
     if abs(excess) < SMALLEST_LAG_SHARE:
         return 0.0, 0.0
     return abs(excess), fmean(each.shift for each in judgements) / abs(excess)

@@ -3,26 +3,31 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from whenabouts.dataset import Lesson
+from whenabouts.dataset import Lesson, Spans
 from whenabouts.model import Model
 from whenabouts.networks import decoding
 from whenabouts.networks.seam import Scores
-from whenabouts.spans import Span, iou, suppress
+from whenabouts.spans import Floats, Span, label_iou, suppress
 from whenabouts.training import label_noise
 from whenabouts.training.cross_teaching import CrossTeaching, suspicion
 from whenabouts.training.fitting import Fitted
 from whenabouts.training.label_noise import Noise
 from whenabouts.training.method import JUDGED_AT_ONCE
+from whenabouts.training.objectives import rows_inside, span_ious
 
-# Of labels that fall in a judge's blind spot, this share are wrong all the same.
-WRONG_IN_THE_BLIND_SPOT = 0.35
-SUGGESTIONS_OVERLAP = 0.1
+WRONG_IN_THE_BLIND_SPOT = 0.35  # of the labels that a judge may merely fail to understand
+WRONG_AMONG_RECURRENCES = 0.25
+RECURRENCE_RAMP = 0.55, 0.8  # a label's relevance, from the video's usual (0) to the judge's own answer's (1)
+ABSENT_AMONG_MISPLACED = 0.3  # prior odds
+STRONGEST_ABSENCE = 100  # odds; an encoder is just as sure that a word it does not know is absent
+DISTINCT_BELOW_IOU = 0.1
 EM_STEPS = 30
 
 
@@ -35,11 +40,20 @@ class Judgement:
     """Where the truth is likeliest to be, if the label is wrong."""
     sureness: float
     """The IoU that the suggestion is expected to have with the truth, in that case."""
-    late: float
-    early: float
-    """The chances that the label is shifted whole."""
+    lateness: float
+    """The chance that the label is shifted late as a whole, less the chance that it is shifted early."""
     shift: float
     """The expected shift, in seconds."""
+
+
+class _Opinion(NamedTuple):
+    """A judgement of one example that has yet to allow for the sentence being absent."""
+
+    label: int
+    judge: Model
+    judgement: Judgement
+    absence_odds: float
+    """From the evidence alone."""
 
 
 def judge_labels(fitted: Fitted, method: CrossTeaching) -> dict[int, Judgement]:
@@ -48,63 +62,85 @@ def judge_labels(fitted: Fitted, method: CrossTeaching) -> dict[int, Judgement]:
     seen = [method.measure(judge, examples, method.observe) for judge, examples in judges]
     evidence, company, *_ = map(torch.cat, zip(*seen, strict=True))
     noise, _ = label_noise.fit(evidence, company)
-    parts = [part for judge, examples in judges for part in _judge_examples(method, judge, examples, noise)]
-    absent = _absence(np.array([odds for *_, odds in parts]), method.blind_spot)
+    opinions = [opinion for judge, examples in judges for opinion in _opinions(method, judge, examples, noise)]
+    absences = _absences(np.array([opinion.absence_odds for opinion in opinions]))
     by_label: dict[int, list[Judgement]] = defaultdict(list)
-    for (index, judge, judgement, _), chance in zip(parts, absent.tolist(), strict=True):
-        judgement = replace(judgement, suspicion=chance + (1 - chance) * judgement.suspicion, absent=chance)
-        if judgement.suspicion >= 0.5 and len(method.dataset.windows[method.dataset.labels[index].video]) > 1:
-            judgement = _with_the_whole_video(judgement, fitted, judge, index)
-        by_label[index].append(judgement)
-    return {index: _joined(judgements) for index, judgements in by_label.items()}
+    for (label, judge, judgement, _), absent in zip(opinions, absences.tolist(), strict=True):
+        doubt = absent + (1 - absent) * judgement.suspicion
+        judgement = replace(judgement, suspicion=doubt, absent=max(absent, judgement.absent))
+        if doubt >= 0.5 and len(method.dataset.windows[method.dataset.labels[label].video]) > 1:
+            judgement = _with_the_whole_video(judgement, fitted, judge, label)
+        by_label[label].append(judgement)
+    return {label: _joined(judgements) for label, judgements in by_label.items()}
 
 
 @torch.no_grad()
-def _judge_examples(
-    method: CrossTeaching, judge: Model, examples: list[int], noise: Noise
-) -> Iterator[tuple[int, Model, Judgement, float]]:
-    """Each example's label, judge and judgement, and the log-odds that its evidence gives to the sentence's absence."""
+def _opinions(method: CrossTeaching, judge: Model, examples: list[int], noise: Noise) -> Iterator[_Opinion]:
+    blind_spot = method.blind_spot
     for indices in method.dataset.batches(examples, JUDGED_AT_ONCE):
         lesson = method.dataset.lesson(indices)
         scores = method.scores_of(judge, lesson)
         chances = label_noise.kernels(scores, lesson)
-        strict, lenient = (label_noise.judge(scores, lesson, chances, noise, each) for each in (0, method.blind_spot))
-        doubts = torch.lerp(
-            suspicion(scores, lesson, lenient), suspicion(scores, lesson, strict), WRONG_IN_THE_BLIND_SPOT
-        )
+        strict, lenient = (label_noise.judge(scores, lesson, chances, noise, each) for each in (0, blind_spot))
+        doubts = suspicion(scores, lesson, lenient).lerp(suspicion(scores, lesson, strict), WRONG_IN_THE_BLIND_SPOT)
+        presence = judge.presence(lesson.batch, scores)
+        recurs = _recurrences(scores, lesson, judge) * (presence > 0)
+        doubts = doubts.clamp(min=0).minimum(1 - (1 - WRONG_AMONG_RECURRENCES) * recurs)
+
+        def allowing_for_blindness(odds: Tensor) -> Tensor:
+            return odds / (1 - blind_spot + blind_spot * odds)
+
+        unseen, misplaced = (-presence).exp().clamp(max=STRONGEST_ABSENCE), strict.kinds[:, -1]
+        if_misplaced = ABSENT_AMONG_MISPLACED * allowing_for_blindness(unseen)
+        absent = doubts * misplaced * if_misplaced / (1 + if_misplaced)
         # An absent sentence's span has no more to do with the video than a misplaced one has.
-        aimless = strict.kinds[:, -1] / noise.shares.to(doubts)[lesson.company, -1]
-        odds = (aimless + label_noise.TINY).log() - judge.presence(lesson.batch, scores)
-        late, early = (lenient.kinds[:, side * label_noise.SHIFTS > 0].sum(1) for side in (1, -1))
-        shift = lenient.kinds @ label_noise.SHIFTS.to(doubts) * lesson.spans.max(lesson.spans.times.diff()[:, 0])
-        numbers = torch.stack([doubts.clamp(0, 1), late, early, shift, odds], dim=1).tolist()
-        for index, (spans, sureness), row in zip(
-            indices, _suggestions(scores, lesson, lenient.truth), numbers, strict=True
-        ):
+        odds = allowing_for_blindness(unseen * misplaced / noise.shares.to(doubts)[lesson.company, -1])
+        shifts = label_noise.SHIFTS.to(doubts)
+        shift = lenient.kinds @ shifts * lesson.spans.max(lesson.spans.times.diff()[:, 0])
+        numbers = torch.stack([doubts, absent, lenient.kinds @ shifts.sign(), shift, odds], dim=1).tolist()
+        suggestions = _suggestions(scores, lesson, lenient.truth)
+        for index, (spans, sureness), row in zip(indices, suggestions, numbers, strict=True):
             example = method.dataset.examples[index]
-            moved = tuple(Span(start + example.window.start, end + example.window.start) for start, end in spans)
-            yield example.label, judge, Judgement(row[0], 0.0, moved, sureness, *row[1:4]), row[4]
+            moved = tuple(map(Span._make, (spans.astype(float) + example.window.start).tolist()))
+            yield _Opinion(example.label, judge, Judgement(row[0], row[1], moved, sureness, row[2], row[3]), row[4])
 
 
-def _suggestions(scores: Scores, lesson: Lesson, truth: Tensor) -> Iterator[tuple[list[list[float]], float]]:
-    """For each example, the best guess at each of its spans, less any that repeat a surer one."""
+def _recurrences(scores: Scores, lesson: Lesson, judge: Model) -> Tensor:
+    """In 0..1, how surely each label marks another occurrence: apart from the judge's answer, yet as relevant.
+
+    A distribution over spans can favour one of two true occurrences a hundredfold; the rows' relevance does not.
+    """
+    if scores.relevance is None:
+        return torch.zeros_like(lesson.durations)
+    queries = torch.arange(len(lesson), device=scores.logits.device)
+    best = judge.worth(scores).masked_fill(~scores.mask, -1).argmax(1)
+    real = lesson.batch.row_mask[lesson.batch.video_of_query]
+    usual = scores.relevance.masked_fill(~real, torch.nan).nanquantile(0.25, dim=1)
+    labelled, answered = (
+        (normalize(rows_inside(spans, lesson), p=1) * scores.relevance).sum(1) - usual
+        for spans in (lesson.spans, Spans(scores.spans[queries, best], queries, len(lesson)))
+    )
+    apart = lesson.spans.max(span_ious(scores, lesson.spans))[queries, best] < DISTINCT_BELOW_IOU
+    low, high = RECURRENCE_RAMP
+    return apart * ((labelled / answered.clamp(min=2) - low) / (high - low)).clamp(0, 1)
+
+
+def _suggestions(scores: Scores, lesson: Lesson, truth: Tensor) -> Iterator[tuple[Floats, float]]:
+    """For each example, the best guess at each of its spans, less any that repeat a surer one or are far less sure."""
     owners, beliefs = lesson.spans.owners, normalize(truth, p=1, eps=1e-30)
     best = decoding.expected_credit(scores, beliefs).masked_fill(~scores.mask[owners], -1).argmax(1)
-    guesses = scores.spans[owners, best].cpu().numpy()
-    sureness = (decoding.overlaps(scores)[0][best] * beliefs).sum(1).cpu().numpy()
-    first = 0
-    for count in lesson.spans.counts.tolist():
-        own = slice(first, first + count)
-        kept = suppress(guesses[own], sureness[own], SUGGESTIONS_OVERLAP, count)
-        kept = [each for each in kept if 2 * sureness[own][each] >= sureness[own].max()]
-        yield sorted(guesses[own][kept].tolist()), float(sureness[own][kept].mean())
-        first += count
+    counts = lesson.spans.counts.tolist()
+    guesses = scores.spans[owners, best].cpu().split(counts)
+    sureties = (decoding.overlaps(scores)[0][best] * beliefs).sum(1).cpu().split(counts)
+    for spans, sureness in zip(map(Tensor.numpy, guesses), map(Tensor.numpy, sureties), strict=True):
+        distinct = suppress(spans, sureness, DISTINCT_BELOW_IOU, len(spans))
+        kept = [each for each in distinct if 2 * sureness[each] >= sureness.max()]
+        yield spans[kept], float(sureness[kept].mean())
 
 
-def _absence(log_odds: np.ndarray, blind_spot: float) -> np.ndarray:
+def _absences(odds: Floats) -> Floats:
     """The chance of each sentence being absent, with the share of absent ones fitted by EM."""
-    odds, share = np.exp(log_odds.clip(-30, 30)), 0.05
-    odds /= 1 - blind_spot + blind_spot * odds  # in the blind spot, a sentence that is there looks absent too
+    share = 0.05
     for _ in range(EM_STEPS):
         chances = share * odds / (share * odds + 1 - share)
         share = (chances.sum() + 0.2) / (len(odds) + 20)
@@ -112,15 +148,14 @@ def _absence(log_odds: np.ndarray, blind_spot: float) -> np.ndarray:
 
 
 def _with_the_whole_video(judgement: Judgement, fitted: Fitted, judge: Model, label: int) -> Judgement:
-    """A sentence that is missing from its window may be elsewhere in a long video."""
+    """A sentence that seems to be missing from its window may be elsewhere in a long video."""
     start, end, score = fitted.locate(judge, [label], 1)[0].moments[0]
-    if score < 0.5 or iou(np.array(judgement.suggested), np.array([[start, end]])).max() > SUGGESTIONS_OVERLAP:
-        return replace(judgement, absent=judgement.absent * (score < 0.5))
-    return (
-        replace(judgement, absent=0.0, suggested=(Span(start, end),), sureness=score / 2)
-        if judgement.absent >= 0.3
-        else judgement
-    )
+    if score < 0.5:
+        return judgement
+    found = (Span(start, end),)
+    if 2 * judgement.absent > judgement.suspicion and label_iou(found, judgement.suggested) < DISTINCT_BELOW_IOU:
+        judgement = replace(judgement, suggested=found, sureness=score / 2)
+    return replace(judgement, absent=0.0)
 
 
 def _joined(parts: list[Judgement]) -> Judgement:

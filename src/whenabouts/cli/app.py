@@ -2,13 +2,25 @@
 
 import io
 import logging
-import pkgutil
+import os
 import sys
-from importlib import import_module
 
 import typer
 
-from whenabouts.cli import commands
+from whenabouts.cli.commands import (
+    audit,
+    demo,
+    evaluate,
+    find,
+    index,
+    labels,
+    library,
+    parse,
+    predict,
+    serve,
+    study,
+    train,
+)
 from whenabouts.console import log, printable
 from whenabouts.errors import WhenaboutsError
 
@@ -19,8 +31,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in pkgutil.iter_modules(commands.__path__):
-    import_module(f"{commands.__name__}.{module.name}").register(app)
+for module in (find, index, library, train, predict, evaluate, audit, labels, parse, study, serve, demo):
+    module.register(app)
 
 
 class _Messages(logging.Handler):
@@ -33,7 +45,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log.handlers = [_Messages()]
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)  # one voice under torchrun
     try:
         app(arguments, prog_name="whenabouts")
     except WhenaboutsError as error:

@@ -1,7 +1,8 @@
 """Read, check, convert and corrupt label files."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from whenabouts.lazy import on_first_use
 
 if TYPE_CHECKING:
     from whenabouts.labels.checking import check as check
@@ -19,9 +20,4 @@ _HOMES = {
     "read": "reading",
     "write": "writing",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)

@@ -155,7 +155,7 @@ def _match_cues(match: Match, mask: Tensor) -> Tensor:
 def _span_logits(outputs: dict[str, Tensor], candidates: Candidates) -> Tensor:
     """Each candidate's logit from its first row, its last row and its inside, with no vector per candidate."""
     grid = candidates.grid
-    lengths, length_of = (grid.ends - grid.starts).unique(return_inverse=True)
+    lengths, length_of = grid.lengths, grid.length_of
     by_length = bumps((lengths.log2() / (LENGTHS - 1)).clamp(max=1), LENGTHS).T
     # (queries, time, lengths): how well a span of each length starts, or ends, at each row
     opening = (outputs["start"] + outputs["from"] @ by_length).flatten(1)

@@ -19,6 +19,8 @@ class Grid:
     starts: Tensor  # (candidates,), rows
     ends: Tensor  # (candidates,)
     steps: Tensor  # (candidates,), rows between neighbours on this candidate's scale
+    lengths: Tensor  # (lengths,), all that occur, before any is cut off by the video's end
+    length_of: Tensor  # (candidates,), an index into those
 
     def sums(self, per_row: Tensor) -> Tensor:
         """Sum `(queries, time)` values, zero past each video's end, over every candidate: `(queries, candidates)`."""
@@ -53,10 +55,13 @@ def _grid(rows: int, device: torch.device) -> Grid:
     while (shortest - 1) * step < rows:
         for length in range(shortest * step, LENGTHS_PER_SCALE * step + 1, step):
             # A coarse candidate may overhang by less than its step, so that the video's end can be reached.
-            cells += [(start, min(start + length, rows), step) for start in range(0, rows - length + step, step)]
+            cells += [
+                (start, min(start + length, rows), step, length) for start in range(0, rows - length + step, step)
+            ]
         step, shortest = 2 * step, LENGTHS_PER_SCALE // 2 + 1
     with torch.inference_mode(False):  # the cached tensors serve training too
-        return Grid(*torch.tensor(cells, device=device).T.contiguous())
+        starts, ends, steps, lengths = torch.tensor(cells, device=device).T.contiguous()
+        return Grid(starts, ends, steps, *lengths.unique(return_inverse=True))
 
 
 @lru_cache(maxsize=1)  # every network of an ensemble asks about the same batch in turn

@@ -1,4 +1,4 @@
-"""`study ctr`: the paper's ablations (tables 2, 4 and 5) and pictures (figures 3, 5 and 6), with half the labels moved."""
+"""`study ctr`: the paper's tables 2, 4 and 5 and figures 3, 5 and 6, with half the labels moved."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

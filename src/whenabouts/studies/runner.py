@@ -75,7 +75,7 @@ class Study:
     def labels(self, corruption: Corruption | None, seed: int) -> list[Label]:
         if corruption is None:
             return self.train
-        return corrupt_labels(self.train, corruption.kind, corruption.ratio, seed, corruption.level)  # type: ignore[arg-type]
+        return corrupt_labels(self.train, corruption.kind, corruption.ratio, seed, corruption.level)
 
     def score(self, model: Model) -> dict[str, float]:
         found = model.locate(self.features, [Ask.about(label) for label in self.test])

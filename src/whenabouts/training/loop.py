@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from whenabouts.console import log, progress
 from whenabouts.dataset import Lesson
+from whenabouts.errors import WhenaboutsError
 from whenabouts.model import Model
 from whenabouts.networks.seam import Scores
 from whenabouts.training import processes
@@ -26,6 +27,7 @@ EPOCHS_WITHOUT_A_HOLDOUT = 8
 SMALLEST_GAIN = 5e-3  # in the held-out fit, for an epoch to count as progress
 STANDARD_ERRORS_TO_BEAT = 1.5  # a label's log-likelihood differs between two models by about 1
 DECISIVENESS = 1.35  # calibrated beliefs make for long, safe answers; sharper ones do better at strict IoUs
+FEWEST_STEPS_WITH_NEGATIVES = 8  # in an epoch
 AVERAGED_EPOCHS = 1.2
 
 Watcher = Callable[[Method], None]  # called before the first epoch and after each
@@ -137,12 +139,13 @@ class Trainer:
     def _epoch(self, number: int) -> tuple[float, float | None]:
         steps = self.method.plan(number, Random(f"{self.seed} {number}"))
         horizon = AVERAGED_EPOCHS * sum(len(step.students) for step in steps) / len(self.students)
+        negatives = self.settings.negatives and max(self.settings.negatives, FEWEST_STEPS_WITH_NEGATIVES / len(steps))
         totals = []
         with progress(f"Epoch {number}", len(steps)) as advance:
             for index, step in enumerate(steps):
                 random = Random(f"{self.seed} {number} {index} {processes.rank()}")
                 torch.manual_seed(random.getrandbits(63))
-                totals.append(self._accumulate(step, index / len(steps), random))
+                totals.append(self._accumulate(step, index / len(steps), negatives, random))
                 for member in step.students:
                     self._update(member, horizon)
                 advance(1)
@@ -150,14 +153,16 @@ class Trainer:
             self.teachers.load_state_dict(self.students.state_dict())
         self._agree_on_buffers()
         loss, closed = torch.stack(processes.gather([torch.stack(totals).mean(0)])).sum(0).tolist()
+        if not math.isfinite(loss):
+            raise WhenaboutsError("training diverged; lower the rate, as with --set learning_rate=0.0003")
         return loss, closed if self.settings.hierarchy else None
 
-    def _accumulate(self, step: Step, through_epoch: float, random: Random) -> Tensor:
+    def _accumulate(self, step: Step, through_epoch: float, negatives: float, random: Random) -> Tensor:
         """Add this process's share of a step's gradients; return its share of the loss and of the closed clamps."""
         own, totals = processes.own_share(step.examples), torch.zeros(2)
         size = self.settings.queries_per_pass or len(step.examples)
         for first in range(0, len(own), size):
-            with_negatives = random.random() < self.settings.negatives
+            with_negatives = random.random() < negatives
             lesson = self.method.dataset.lesson(own[first : first + size], random if with_negatives else None)
             teaching = None
             for member in step.students:
@@ -189,7 +194,7 @@ class Trainer:
 
     @torch.no_grad()
     def _update(self, member: int, horizon: float) -> None:
-        weights = list(self.students[member].parameters())
+        weights: list[Tensor] = list(self.students[member].parameters())
         processes.add_up_gradients(weights)
         if self.settings.clip_norm:
             nn.utils.clip_grad_norm_(weights, self.settings.clip_norm)

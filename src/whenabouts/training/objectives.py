@@ -50,15 +50,17 @@ def offset_loss(scores: Scores, spans: Spans) -> Tensor:
     return spans.sum(errors / scores.spans[best].diff()[:, 0].clamp(min=1e-3)) / spans.counts.clamp(min=1)
 
 
+def rows_inside(spans: Spans, lesson: Lesson) -> Tensor:
+    """`(queries, time)`: the share of each row that lies inside a span."""
+    edges = spans.times / lesson.seconds_per_row[spans.owners, None]
+    rows = torch.arange(lesson.batch.rows.shape[1], device=edges.device)
+    return spans.max((edges[:, 1:].minimum(rows + 1) - edges[:, :1].maximum(rows)).clamp(min=0))
+
+
 def relevance_loss(scores: Scores, lesson: Lesson) -> Tensor:
-    """Each row against the share of it that lies inside an answer."""
     if scores.relevance is None:
         return scores.logits.new_zeros(len(lesson))
-    answers = lesson.answers
-    edges = answers.times / lesson.seconds_per_row[answers.owners, None]
-    rows = torch.arange(scores.relevance.shape[1], device=edges.device)
-    inside = answers.max((edges[:, 1:].minimum(rows + 1) - edges[:, :1].maximum(rows)).clamp(min=0))
-    losses = binary_cross_entropy_with_logits(scores.relevance, inside, reduction="none")
+    losses = binary_cross_entropy_with_logits(scores.relevance, rows_inside(lesson.answers, lesson), reduction="none")
     return masked_mean(losses, lesson.batch.row_mask[lesson.batch.video_of_query[: len(lesson)]])
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-
 from whenabouts import sources
 from whenabouts.labels.reading import Labels
 from whenabouts.metrics.blind import blind_moments

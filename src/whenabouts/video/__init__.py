@@ -1,8 +1,8 @@
 """Video files as a player shows them: frames by time, thumbnails and clips."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from whenabouts.lazy import on_first_use
 from whenabouts.video.files import VIDEO_SUFFIXES, UnreadableVideo, video_files
 
 if TYPE_CHECKING:
@@ -13,9 +13,4 @@ __all__ = ["VIDEO_SUFFIXES", "UnreadableVideo", "cut_clip", "plays_in_browsers",
 
 # These load FFmpeg, which a search of videos that are already encoded never needs.
 _HOMES = {"cut_clip": "clips", "plays_in_browsers": "clips", "preview": "clips", "thumbnail": "stills"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)

@@ -1,0 +1,101 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from planted_events import THINGS, plant
+
+import whenabouts
+from whenabouts import labels
+from whenabouts.auditing.findings import Audit
+from whenabouts.auditing.flagging import boundary_reason
+from whenabouts.labels.noise import corrupt_labels
+from whenabouts.spans import Span, label_iou
+
+
+def audit(planted, given, **changes):
+    return whenabouts.audit(given, features=planted.features, settings=planted.settings | changes)
+
+
+def test_the_command_ranks_explains_and_corrects(tmp_path, command):
+    planted = plant(tmp_path, videos=70)
+    hasty = corrupt_labels(planted.labels[:70], "random", 0.6, seed=0)
+    given = [
+        replace(label, extra={"Annotator": "Al" if label.qid < 70 else "Bo"}) for label in hasty + planted.labels[70:]
+    ]
+    file = planted.file(given)
+    original = file.read_bytes()
+    outcome = command("audit", file, *planted.options, "--out", tmp_path / "audit")
+    assert outcome.status == 0 and file.read_bytes() == original
+    assert outcome.out.index("  Al:") < outcome.out.index("  Bo:")
+
+    rows = [json.loads(line) for line in (tmp_path / "audit/audit.jsonl").read_text().splitlines()]
+    assert [row["suspicion"] for row in rows] == sorted((row["suspicion"] for row in rows), reverse=True)
+    bad = {label.qid for label in given if label_iou(label.spans, planted.labels[label.qid].spans) < 0.5}
+    flagged = {row["qid"] for row in rows if row["flagged"]}
+    assert len(flagged & bad) > 0.85 * len(flagged | bad)
+
+    corrected = labels.read(tmp_path / "audit/corrected.jsonl")
+    moved = [(new, old) for new, old in zip(corrected, given, strict=True) if new.spans != old.spans]
+    assert len(moved) > len(bad) / 2
+    assert all(new.extra == {**old.extra, "original_windows": [list(old.spans[0])]} for new, old in moved)
+    assert np.mean([label_iou(new.spans, planted.labels[new.qid].spans) for new, _ in moved]) > 0.85
+    assert Audit.load(tmp_path / "audit").labels == given
+    assert (tmp_path / "audit/report.html").stat().st_size > 1000
+
+    again = command("audit", tmp_path / "audit/corrected.jsonl", *planted.options, "--out", tmp_path / "audit")
+    assert again.status == 2 and "also an input" in again.err
+
+
+@pytest.mark.parametrize("shared_space", [False, True])
+def test_a_second_occurrence_is_no_error_but_a_missing_or_contradicted_one_is(tmp_path, shared_space):
+    planted = plant(tmp_path, videos=70, seconds=40, twice=True, shared_space=shared_space)
+    first, elsewhere = planted.labels[1], planted.labels[2]
+    absent = next(thing for thing in THINGS if thing not in {label.query for label in planted.labels[:3]})
+    extras = [replace(first, qid="absent", query=absent), replace(first, qid="contradicts", spans=elsewhere.spans)]
+    findings = {finding.label.qid: finding for finding in audit(planted, planted.labels + extras).findings}
+    if shared_space:
+        assert findings["absent"].reason == "sentence not in this video" and findings["absent"].suggested == ()
+    assert findings["contradicts"].reason == "contradicts another label"
+    assert {qid for qid, finding in findings.items() if finding.flagged} == {"absent", "contradicts"}
+
+
+def test_a_systematic_lag_is_reported(tmp_path):
+    planted = plant(tmp_path, videos=50, shared_space=True)
+    summary = audit(planted, corrupt_labels(planted.labels, "lag", 0.5, seed=0), epochs=3).summary
+    assert summary.lag_share == pytest.approx(0.5, abs=0.12) and summary.lag_seconds == pytest.approx(4, abs=1)
+
+
+def test_a_label_in_the_wrong_part_of_a_long_video_is_sent_to_the_right_one(tmp_path):
+    planted = plant(tmp_path, videos=12, seconds=900, shared_space=True, signal=2)
+    true = planted.labels[0].spans[0]
+    astray = replace(planted.labels[0], spans=(Span((true.start + 450) % 890, (true.start + 450) % 890 + 5),))
+    worst = audit(planted, [astray, *planted.labels[1:]]).findings[0]
+    assert (worst.label, worst.reason) == (astray, "wrong place") and label_iou(worst.suggested, [true]) > 0.5
+
+
+def test_features_that_say_nothing_flag_next_to_nothing(tmp_path):
+    planted = plant(tmp_path, videos=60, signal=0)
+    summary = audit(planted, planted.labels).summary
+    assert summary.too_weak and summary.flagged <= 2 and summary.corrected == 0
+    assert "too weak" in summary.sentences()[-1]
+
+
+def test_one_label_cannot_be_audited(tmp_path):
+    planted = plant(tmp_path, videos=1)
+    with pytest.raises(whenabouts.WhenaboutsError, match="too few"):
+        audit(planted, planted.labels[:1], epochs=1)
+
+
+@pytest.mark.parametrize(
+    ("span", "reason"),
+    [
+        ((2, 20), "starts early"),
+        ((17, 21), "starts late"),
+        ((10, 13), "ends early"),
+        ((9, 40), "ends late"),
+        ((20, 30), "wrong place"),
+    ],
+)
+def test_reasons(span, reason):
+    assert boundary_reason([Span(*span)], [Span(10, 20)]) == reason
