@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -76,6 +77,18 @@ def test_ctrl_c_stops_without_a_traceback(planted, tmp_path):
         time.sleep(0.05)
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 130
+
+
+@pytest.mark.parametrize(("verb", "result"), [("train", "model.json"), ("audit", "audit.jsonl")])
+def test_kills_at_random_moments_change_nothing(planted, tmp_path, verb, result):
+    for kills in (0, 6):
+        arguments = [verb, planted.file(), *planted.options, "--set=epochs=4", "--out", tmp_path / str(kills)]
+        if verb == "train":
+            arguments.append("--overwrite")  # a kill may come just after the model is saved
+        script = Path(__file__).with_name("kill_at_random.py")
+        subprocess.run([sys.executable, script, str(kills), *arguments], check=True, capture_output=True, timeout=240)
+    assert (tmp_path / "6" / result).read_bytes() == (tmp_path / "0" / result).read_bytes()
+    assert {each.name for each in (tmp_path / "6").iterdir()} == {each.name for each in (tmp_path / "0").iterdir()}
 
 
 def test_a_full_disk_leaves_the_old_model(planted, tmp_path):
