@@ -176,3 +176,22 @@ def test_corrections_go_back_to_label_studio_through_json_lines(saved, tmp_path)
     assert (timeline["from_name"], timeline["to_name"], timeline["id"]) == ("my-timelinelabels", "film", box["id"])
     assert timeline["value"] == {"ranges": moved, "timelinelabels": ["Event"]}
     assert box["value"] == {"ranges": moved, "text": ["a dog runs"]}
+
+
+def test_elan_says_who_labelled_each_tier(tmp_path):
+    document = pympi.Elan.Eaf()
+    document.add_tier("gestures", ann="Ada")
+    for tier in ("default", "gestures"):
+        document.add_annotation(tier, 1000, 2500, "waves")
+    document.to_file(str(tmp_path / "a.eaf"))
+    assert [label.extra.get("annotator") for label in labels.read(tmp_path / "a.eaf")] == [None, "Ada"]
+
+
+def test_label_studio_says_who_labelled_each_region_and_corrections_remember(saved, tmp_path):
+    users = [3, {"id": 4, "email": "ada@example.org"}, {"id": 5, "email": ""}, None]
+    result = [region("r", "labels", start=1, end=2, labels=["a dog runs"])]
+    task = {"id": 1, "data": {"video": "a.mp4"}, "annotations": [{"completed_by": u, "result": result} for u in users]}
+    labels.convert(saved("export.json", [task]), tmp_path / "back.json")
+    for name in ("export.json", "back.json"):
+        read = labels.read(tmp_path / name)
+        assert [label.extra.get("annotator") for label in read] == ["3", "ada@example.org", "5", None]

@@ -31,6 +31,12 @@ def in_seconds(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:
         yield row
 
 
+def annotated_by(who: object) -> dict[str, str]:
+    """The carried field from which an audit tells each labeller's record; none where the file names nobody."""
+    name = "" if who is None else str(who).strip()
+    return {"annotator": name} if name else {}
+
+
 def merge_spans(rows: Iterable[Row]) -> list[Row]:
     """Where a format has room for one span only, a label with several is repeated under its qid."""
     merged: list[Row] = []

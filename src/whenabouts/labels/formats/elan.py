@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 from whenabouts.errors import WhenaboutsError, did_you_mean
 from whenabouts.labels import limits, values
+from whenabouts.labels.formats.common import annotated_by
 from whenabouts.labels.label import Label
 from whenabouts.labels.problems import Outcome, Problem, Row, RowError, shown
 from whenabouts.options import Reading
@@ -51,7 +52,8 @@ def parse(path: Path, reading: Reading) -> Iterator[Row]:
             yield Problem(place, Outcome.LEFT_OUT, "it is not aligned to the video; give it times in ELAN")
         else:
             span = Span(*((time + origin) / 1000 for time in times))
-            yield Label(qid, query, video, (span,), extra={"tier": tier}, place=place)
+            extra = {"tier": tier} | annotated_by(tiers[tier].get("ANNOTATOR"))
+            yield Label(qid, query, video, (span,), extra=extra, place=place)
 
 
 def _milliseconds(

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from whenabouts.errors import WhenaboutsError
 from whenabouts.labels import values
-from whenabouts.labels.formats.common import merge_spans, write_json
+from whenabouts.labels.formats.common import annotated_by, merge_spans, write_json
 from whenabouts.labels.label import Label
 from whenabouts.labels.problems import Outcome, Problem, Row, RowError, shown
 from whenabouts.options import Reading
@@ -68,7 +68,7 @@ def _task_rows(place: str, task: dict[str, Any], fps: float | None, task_number:
                     regions.setdefault((number, str(result.get("id", index))), []).append(result)
     if not regions:
         yield Problem(place, Outcome.LEFT_OUT, "it is not annotated, or was skipped")
-    for count, ((_, name), results) in enumerate(regions.items(), 1):
+    for count, ((number, name), results) in enumerate(regions.items(), 1):
         where = f"{place} region {shown(name)}"
         spans = next(filter(None, (_spans(result["value"], fps) for result in results)), None)
         if spans is None:
@@ -85,9 +85,15 @@ def _task_rows(place: str, task: dict[str, Any], fps: float | None, task_number:
             spans,
             None if duration is None else values.number(duration, "original_length"),
             None if ours.get("group") is None else str(ours["group"]),
-            {**values.mapping(ours.get("extra", {}), "`meta`"), FIELD: kept},
+            values.mapping(ours.get("extra", {}), "`meta`") | _annotator(annotations[number]) | {FIELD: kept},
             where,
         )
+
+
+def _annotator(annotation: dict[str, Any]) -> dict[str, str]:
+    """An export gives the user's id, or the whole user."""
+    user = annotation.get("completed_by")
+    return annotated_by((user.get("email") or user.get("id")) if isinstance(user, dict) else user)
 
 
 def _spans(value: dict[str, Any], fps: float | None) -> tuple[Span, ...]:
