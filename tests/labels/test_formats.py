@@ -95,6 +95,16 @@ def test_subtitles(saved, name, text):
     ]
 
 
+def test_a_cue_may_open_with_a_line_of_one_space(saved):
+    captions = (
+        "WEBVTT\nKind: captions\n\n00:00:00.160 --> 00:00:02.310 align:start position:0%\n \n"
+        "hello<00:00:00.480><c> world</c>\n\n00:00:02.310 --> 00:00:04.000\nagain\n \n\n"
+    )
+    assert [label.query for label in labels.read(saved("a.vtt", captions))] == ["hello world", "again"]
+    emptied = "1\n00:00:01,000 --> 00:00:02,000\n \n2\n00:00:03,000 --> 00:00:04,000\ny\n"
+    assert gist(labels.read(saved("a.srt", emptied))) == [("a", "y", ((3, 4),), None)]
+
+
 def test_a_malformed_cue_is_named(saved):
     with pytest.raises(WhenaboutsError, match="line 6: '00:00:03,000 -> 00:00:04,000' is not a cue's timing"):
         labels.read(saved("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nx\n\n2\n00:00:03,000 -> 00:00:04,000\ny\n"))

@@ -26,10 +26,18 @@ Line = tuple[int, str]
 def parse(path: Path, reading: Reading | None = None) -> Iterator[Row]:
     # Read here rather than by webvtt-py, which passes over a malformed cue in silence and knows no line numbers.
     with open_text(path) as stream:
-        lines = ((number, line.strip()) for number, line in enumerate(stream, 1))
-        blocks = (list(block) for filled, block in groupby(lines, lambda line: bool(line[1])) if filled)
+        blocks = (list(block) for filled, block in groupby(_lines(stream), lambda line: bool(line[1])) if filled)
         for qid, cue in enumerate(cue for block in blocks for cue in _cues(block)):
             yield attempt(_label, f"line {cue[0][0]}", [text for _, text in cue], qid, path.stem)
+
+
+def _lines(stream: Iterable[str]) -> Iterator[Line]:
+    """Numbered and stripped. Automatic captions open a cue with a line of one space, which does not end it."""
+    previous = ""
+    for number, line in enumerate(stream, 1):
+        if not (line.isspace() and line != "\n" and _TIMING.match(previous)):
+            yield number, line.strip()
+        previous = line
 
 
 def _cues(block: list[Line]) -> Iterator[list[Line]]:
