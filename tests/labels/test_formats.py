@@ -125,6 +125,14 @@ def test_subtitles_of_several_videos_fill_a_folder_and_stay_in_it(tmp_path):
     assert [label.video for label in labels.read(tmp_path / "all")] == ["%2E%2E%2Fb", "day/a.mp4"]
 
 
+def test_a_folder_of_subtitles_keeps_everyday_names_and_tells_of_those_it_cannot(tmp_path, caplog):
+    videos = ["100% real.mp4", "Screen Recording at 9.41.00\u202fAM.mov"]
+    labels.write([Label(qid, "x", video, (Span(1, 2),)) for qid, video in enumerate(videos)], tmp_path / "a", "vtt")
+    assert ([label.video for label in labels.read(tmp_path / "a")], caplog.text) == (videos, "")
+    labels.write([Label(0, "x", "/films/a.mp4", (Span(1, 2),))], tmp_path / "b", "vtt")
+    assert "'/films/a.mp4'" in caplog.text
+
+
 def test_elan_adds_the_origin_and_lends_times_to_reference_tiers(tmp_path):
     document = pympi.Elan.Eaf()
     document.add_linked_file("file:///films/my%20clip.mp4", mimetype="video/mp4", time_origin=2000)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Unpack, get_args
 from urllib.parse import quote
 
-from whenabouts.console import log
+from whenabouts.console import log, printable
 from whenabouts.errors import WhenaboutsError
 from whenabouts.labels.formats import activitynet, jsonl, label_studio, subtitles, table
 from whenabouts.labels.formats.common import by_video
@@ -17,6 +17,7 @@ from whenabouts.options import LabelFormat, Reading, ReadingOptions
 from whenabouts.storage import StrPath, refuse_to_replace_input
 
 _BY_SUFFIX: dict[str, LabelFormat] = {".jsonl": "jsonl", ".csv": "csv", ".tsv": "csv", ".vtt": "vtt"}
+_NOT_IN_NAMES = set('\\:*?"<>|')
 
 
 def convert(labels: StrPath, out: StrPath, *, to: LabelFormat | None = None, **reading: Unpack[ReadingOptions]) -> int:
@@ -56,8 +57,15 @@ def _write_subtitles(labels: Sequence[Label], path: Path) -> None:
     """One file for one video, or else a folder of them, since only its name says which video a file is about."""
     videos = by_video(labels)
     if path.suffix.lower() != ".vtt":
+        names = {video: _relative_path(video) for video in videos}
+        if len(set(names.values())) < len(names):
+            raise WhenaboutsError("two of the videos would share one file's name; write .jsonl or .csv")
         for video, own in videos.items():
-            subtitles.write(own, path / f"{_relative_path(video)}.vtt")
+            subtitles.write(own, path / f"{names[video]}.vtt")
+        if escaped := [video for video in videos if names[video] != video]:
+            log.warning(
+                "%s: no file there can be named %r, so its labels will read as another video's", path, escaped[0]
+            )
     elif len(videos) > 1:
         raise WhenaboutsError(
             f"a WebVTT file holds one video, and these labels have {len(videos):,}; "
@@ -73,7 +81,7 @@ def _write_subtitles(labels: Sequence[Label], path: Path) -> None:
 def _relative_path(video: str) -> str:
     """The video's name as a path that stays inside the folder: the name itself, wherever that is safe."""
     parts = video.split("/")
-    if all(part and part[0] != "." and part.isprintable() and not set(part) & set('\\:*?"<>|%') for part in parts):
+    if printable(video) == video and all(part and part[0] != "." and not set(part) & _NOT_IN_NAMES for part in parts):
         return video
     return quote(video, safe="").replace(".", "%2E")
 
