@@ -1,13 +1,12 @@
 """Matching the names that labels give their videos with the files or feature keys that exist."""
 
-import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from whenabouts.errors import WhenaboutsError
-from whenabouts.video import VIDEO_SUFFIXES
+from whenabouts.video.files import VIDEO_SUFFIXES, videos_under
 
 Parts = tuple[str, ...]
 Named = tuple[Parts, str, str]
@@ -18,18 +17,9 @@ NEAR_MATCHES = 20
 
 def videos_in(path: Path) -> dict[str, Path]:
     """The video files under a folder, by relative path; or the one that `path` is."""
-    files = [path] if path.is_file() else []
-    entered = set()
-    for parent, folders, names in os.walk(path, followlinks=True):
-        real = os.path.realpath(parent)
-        if real in entered:
-            folders.clear()
-        else:
-            entered.add(real)
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            files += [Path(parent, name) for name in names if not name.startswith(".")]
-    top = path.parent if path.is_file() else path
-    return {file.relative_to(top).as_posix(): file for file in files if file.suffix.lower() in VIDEO_SUFFIXES}
+    if path.is_dir():
+        return {file.relative_to(path).as_posix(): file for file in videos_under(path)}
+    return {path.name: path} if path.is_file() and path.suffix.lower() in VIDEO_SUFFIXES else {}
 
 
 def match_names(wanted: Iterable[str], available: Iterable[str], where: str) -> dict[str, str]:
