@@ -2,6 +2,7 @@ import json
 import logging
 
 import pytest
+from generated_videos import write_video
 from PIL import Image
 
 from whenabouts import WhenaboutsError, labels
@@ -113,3 +114,13 @@ def test_convert_takes_the_reading_options(tmp_path, command):
     assert command("labels", "convert", tmp_path / "in.csv", tmp_path / "out.jsonl", *options).status == 0
     written = json.loads((tmp_path / "out.jsonl").read_text())
     assert written == {"qid": 0, "query": "x", "vid": "a", "relevant_windows": [[2, 4]]}
+
+
+def test_check_goes_on_past_a_video_that_cannot_be_read(tmp_path, command):
+    (tmp_path / "broken.mp4").write_text("not a video")
+    write_video(tmp_path / "good.mp4", seconds=6)
+    (tmp_path / "a.csv").write_text("video,query,start,end\nbroken,x,1,2\ngood,y,1,2\ngood,z,7,8\n")
+    outcome = command("labels", "check", tmp_path / "a.csv", "--videos", tmp_path)
+    assert outcome.status == 0
+    assert "broken.mp4: not a video" in outcome.err
+    assert "line 4: left out: the span 7 to 8 starts after the video ends" in outcome.out

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from whenabouts.console import progress
+from whenabouts.console import log, progress
 from whenabouts.errors import WhenaboutsError, did_you_mean
 from whenabouts.labels.formats.table import HEADERS, SheetReader
 from whenabouts.labels.label import Label
@@ -13,6 +13,7 @@ from whenabouts.labels.problems import Outcome, Problem, Row, RowError, report, 
 from whenabouts.labels.sheets import WORKBOOK_SUFFIXES, Roles, read_sheets
 from whenabouts.labels.vetting import place_of
 from whenabouts.options import Reading
+from whenabouts.video import UnreadableVideo
 
 _ROLES = Roles({"video": [*HEADERS["video"], "id"], "duration": HEADERS["duration"]}, {})
 
@@ -63,13 +64,17 @@ def _look_up(wanted: Sequence[str], path: Path, reading: Reading) -> tuple[dict[
     return {video: features.duration(video) for video in features.look_up(wanted)}, features.videos
 
 
-def _measure(file: Path) -> float:
+def _measure(file: Path) -> float | None:
     from whenabouts.video.reader import read_video
 
-    with read_video(file) as reader:
-        for _ in reader.packets():  # headers can be absent or wrong, and nothing needs decoding
-            pass
-        return round(reader.end, 3)
+    try:
+        with read_video(file) as reader:
+            for _ in reader.packets():  # headers can be absent or wrong, and nothing needs decoding
+                pass
+            return round(reader.end, 3)
+    except UnreadableVideo as failure:
+        log.warning("no duration for %s", failure)
+        return None
 
 
 def _read_table(path: Path, reading: Reading) -> dict[str, float]:
