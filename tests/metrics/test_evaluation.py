@@ -115,6 +115,16 @@ def test_bad_predictions_are_named(files, line, cause):
         evaluate(*files)
 
 
+def test_predictions_made_before_the_rows_shifted_are_refused():
+    def rows(*queries):
+        return [Label(qid, query, "match", (Span(0, 5),)) for qid, query in enumerate(queries)]
+
+    answers = [Prediction(label.qid, label.query, "match", ranked((0, 5))) for label in rows("a gaol", "a foul")]
+    assert evaluate(rows("a goal", "a foul"), answers)["R1@0.5"] == 100
+    with pytest.raises(WhenaboutsError, match=r"qid 0 is about 'a save' in .* but 'a gaol' in the predictions"):
+        evaluate(rows("a save", "a gaol", "a foul"), answers)
+
+
 def test_scoring_loads_nothing_heavy(files):
     code = "import sys, whenabouts; whenabouts.evaluate(*sys.argv[1:]); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code, *files], capture_output=True, text=True, check=True).stdout

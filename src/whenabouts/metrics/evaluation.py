@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,7 +11,7 @@ from whenabouts.console import log
 from whenabouts.errors import WhenaboutsError
 from whenabouts.labels.label import Label
 from whenabouts.labels.names import could_be_one_video
-from whenabouts.labels.problems import counted
+from whenabouts.labels.problems import counted, shown
 from whenabouts.labels.reading import Labels, collection_paused, origin_of, read
 from whenabouts.metrics import highlights, recall
 from whenabouts.metrics.blind import blind_moments
@@ -94,13 +94,7 @@ def _paired(
 ) -> list[tuple[Label, Prediction | None]]:
     by_qid = {str(prediction.qid): prediction for prediction in predictions}
     pairs = [(label, by_qid.pop(str(label.qid), None)) for label in labels]
-    for label, answer in pairs:
-        # Formats without ids number their rows, so another file's predictions would match by qid alone.
-        if answer and answer.video and not could_be_one_video(answer.video, label.video):
-            raise WhenaboutsError(
-                f"qid {label.qid!r} is about {label.video!r} in {origin} but {answer.video!r} in the predictions; "
-                "predict again from these labels"
-            )
+    _refuse_mismatches(pairs, origin)
     pairs = [(label, answer) for label, answer in pairs if label.spans]
     answered = [(label, answer) for label, answer in pairs if answer]
     if not pairs:
@@ -118,6 +112,28 @@ def _paired(
             "no prediction for %s of %s; each %s", len(pairs) - len(answered), counted(len(pairs), "label"), fate
         )
     return list(answered) if skipping else pairs
+
+
+def _refuse_mismatches(pairs: Sequence[tuple[Label, Prediction | None]], origin: str) -> None:
+    """Formats without ids number their rows, so predictions made before a row was added would match by qid alone."""
+
+    def refusal(label: Label, ours: str, theirs: str) -> WhenaboutsError:
+        return WhenaboutsError(
+            f"qid {label.qid!r} is about {shown(ours)} in {origin} but {shown(theirs)} in the predictions; "
+            "predict again from these labels"
+        )
+
+    reworded = []
+    for label, answer in pairs:
+        if answer and answer.video and not could_be_one_video(answer.video, label.video):
+            raise refusal(label, label.video, answer.video)
+        if answer and answer.query != label.query:
+            reworded.append((label, answer.query))
+    # A mended spelling is harmless; another row's sentence means that the rows have shifted.
+    asked = {(label.video, label.query) for label, _ in pairs} if reworded else set()
+    for label, query in reworded:
+        if (label.video, query) in asked and replace(label, query=query).sentence != label.sentence:
+            raise refusal(label, label.query, query)
 
 
 def _summary(
