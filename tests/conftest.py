@@ -1,11 +1,25 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import platformdirs
 import pytest
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """A cache folder of the tests' own, which subprocesses get too, with links to what is slow to download."""
+    real, private = platformdirs.user_cache_path(), tmp_path_factory.mktemp("cache")
+    for kept in ("huggingface", "matplotlib", "ms-playwright", "whenabouts/text"):
+        (real / kept).mkdir(parents=True, exist_ok=True)
+        (private / kept).parent.mkdir(exist_ok=True)
+        (private / kept).symlink_to(real / kept, target_is_directory=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(private))
+        yield
 
 
 @pytest.fixture(autouse=True)

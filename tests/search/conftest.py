@@ -57,6 +57,5 @@ def siglip(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def private_caches(world, tmp_path_factory, monkeypatch):
+def tiny_sentence_encoder(world, monkeypatch):
     monkeypatch.setattr(encoders, "DEFAULT_SENTENCE_ENCODER", str(world.encoder))
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path_factory.getbasetemp() / name)

@@ -1,4 +1,5 @@
 import numpy as np
+import platformdirs
 import pytest
 import torch
 from torch.nn.functional import normalize, pad
@@ -55,3 +56,10 @@ def test_a_cached_array_is_made_once_and_again_when_damaged(tmp_path):
     assert cached_array(path, lambda: np.zeros(3)).tolist() == [0, 1, 2]
     path.write_bytes(path.read_bytes()[:-4])
     assert cached_array(path, lambda: np.ones(2)).tolist() == [1, 1]
+
+
+def test_the_tests_banks_stay_out_of_the_user_s_cache(world, tmp_path_factory):
+    Background.of(str(world.encoder))
+    banks = list(platformdirs.user_cache_path("whenabouts").glob("background/*.npy"))
+    assert banks
+    assert all(bank.resolve().is_relative_to(tmp_path_factory.getbasetemp()) for bank in banks)

@@ -23,9 +23,8 @@ from whenabouts.web.app import create_app
 
 
 @pytest.fixture(scope="package", autouse=True)
-def private_folders(tmp_path_factory):
+def no_token():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("platformdirs.user_cache_path", lambda name: tmp_path_factory.getbasetemp() / name)
         patch.delenv("WHENABOUTS_TOKEN", raising=False)
         yield
 
@@ -37,7 +36,7 @@ def data_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="package")
-def footage(tmp_path_factory, private_folders):
+def footage(tmp_path_factory):
     """A video that browsers play and one that they do not, indexed, with `query` planted in the rows of each event."""
     folder = tmp_path_factory.mktemp("footage")
     events = {"<b>lake.mp4": (30, (12, 18)), "tape.avi": (90, (50, 56))}
