@@ -138,6 +138,8 @@ def test_features_are_imported_and_kept_in_step_with_their_file(tmp_path):
     a, _, _ = index(features=file).added
     assert (a.name, a.path, a.duration, a.recipe) == ("a", None, 10, Recipe(4, "x/y", 2))
     assert np.array_equal(Library().vectors(a), rows)
+    for first, last in (1, 3), (2, 99), (99, 100):
+        assert np.array_equal(Library().vectors(a, first, last), rows[first:last])
     write_features(file, {"a": rows, "b": 2 * rows}, seconds_per_row=2, encoder="x/y")
     assert [entry.name for entry in index(features=file).added] == ["b"]
     assert index(features=file.rename(tmp_path / "moved.h5")).added == []
@@ -157,6 +159,13 @@ def test_a_bad_feature_file_adds_nothing(tmp_path, command, value, attributes, m
     outcome = command("index", "--features", file)
     assert (outcome.status, Library().entries()) == (2, [])
     assert message in outcome.err
+
+
+def test_importing_again_with_a_corrected_rate_replaces_the_wrong_times(tmp_path):
+    file = write_features(tmp_path / "f.h5", {"a": np.ones((10, 4))})
+    index(features=file, seconds_per_row=2)
+    index(features=file, seconds_per_row=0.5, encoder="x/y")
+    assert [(entry.recipe, entry.duration) for entry in Library().entries()] == [(Recipe(4, "x/y", 0.5), 5)]
 
 
 def test_pruning_drops_deleted_videos_but_spares_an_unplugged_drive(footage, encoder, command):

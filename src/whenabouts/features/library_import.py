@@ -36,7 +36,8 @@ def import_features(
             gone = {source for source in {entry.origin for entry in before} if not source.exists()}
             ids = {(e.key, e.content): e.id for e in before if e.origin == origin or e.origin in gone}
             entries = [replace(entry, id=ids.get((entry.key, entry.content), entry.id)) for entry in copied]
-            library.update(entries, remove=[entry for entry in before if entry.origin == origin])
+            # A rate or an encoder given anew is a correction. Another width is the file joined with others.
+            library.update(entries, remove=[e for e in library.entries_from(origin) if e.recipe.width == recipe.width])
     return entries, [entry for entry in entries if (entry.key, entry.content) not in ids]
 
 
