@@ -55,6 +55,18 @@ def test_a_picture_finds_its_frames_in_a_folder_that_is_encoded_on_the_way(film,
     assert "broken.mp4" in outcome.err
 
 
+def test_a_named_video_is_searched_as_it_was_indexed(tmp_path, still, siglip):
+    video = write_video(tmp_path / "a.mp4", event=(1.5, 3.5))
+    for step in (2, 0.5):
+        whenabouts.index(video, encoder=siglip, seconds_per_row=step)
+    library = Searcher().library
+    revision = library.revision()
+    for paths in [video], []:
+        best = whenabouts.find(still, paths, top=1) if paths else whenabouts.find(still, top=1)
+        assert [(moment.start, moment.end) for moment in best] == [(1.5, 3.5)]
+    assert library.revision() == revision
+
+
 def test_a_changed_video_never_answers_with_its_old_rows(film, still):
     searcher = Searcher()
     assert searcher.search(Picture.read(still)).moments[0].start == 2

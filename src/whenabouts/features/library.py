@@ -132,9 +132,10 @@ class Library:
         return self._entries("content = ?", content)
 
     def recipes(self) -> list[Recipe]:
-        """The recipes in use, that with the most video first."""
+        """The recipes in use, that with the most video first, and then the finest."""
         found = self._select(
-            "SELECT width, encoder, seconds_per_row FROM entries GROUP BY 1, 2, 3 ORDER BY sum(duration) DESC"
+            "SELECT width, encoder, seconds_per_row FROM entries GROUP BY 1, 2, 3 "
+            "ORDER BY round(sum(duration)) DESC, seconds_per_row, encoder"
         )
         return [Recipe(width, encoder or None, seconds) for width, encoder, seconds in found]
 
@@ -150,11 +151,16 @@ class Library:
         except FileNotFoundError:
             return False
 
-    def vectors(self, entry: Entry) -> NDArray[np.float16]:
-        """An entry's `(rows, width)`, memory-mapped. Each map holds a file open, so do not keep thousands."""
+    def vectors(self, entry: Entry, first: int = 0, last: int | None = None) -> NDArray[np.float16]:
+        """An entry's `(rows, width)`, or a slice of them. Reading a window is several times as quick as mapping it."""
         if not self.is_intact(entry):
             raise WhenaboutsError(f"the library {self.path} is damaged: index {entry.origin} again to restore its rows")
-        return np.memmap(self.vectors_file(entry.content), ROW_TYPE, "r", shape=(entry.rows, entry.recipe.width))
+        first, last, _ = slice(first, last).indices(entry.rows)
+        rows = np.empty((max(last - first, 0), entry.recipe.width), ROW_TYPE)
+        with self.vectors_file(entry.content).open("rb") as file:
+            file.seek(first * rows.itemsize * entry.recipe.width)
+            file.readinto(rows.data)
+        return rows
 
     def features(self, recipe: Recipe) -> LibraryFeatures:
         """All entries of one recipe, by id."""
@@ -222,4 +228,4 @@ class LibraryFeatures:
         return self.entries[video].duration
 
     def rows(self, video: str, first: int = 0, last: int | None = None) -> NDArray[np.float16]:
-        return np.array(self.library.vectors(self.entries[video])[first:last])
+        return self.library.vectors(self.entries[video], first, last)

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import math
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from whenabouts import encoders
 from whenabouts.console import log
 from whenabouts.errors import WhenaboutsError
 from whenabouts.features.indexing import index
 from whenabouts.features.library import Library
+from whenabouts.features.source import Recipe
 from whenabouts.search.clips import save_clips
 from whenabouts.search.moment import Found, Moment
 from whenabouts.search.pictures import PICTURE_SUFFIXES, Picture
 from whenabouts.search.request import check_request, encoder_for_videos
 from whenabouts.spans import clock_text
 from whenabouts.storage import StrPath, refuse_to_replace_input
-from whenabouts.video import VIDEO_SUFFIXES
+from whenabouts.video import VIDEO_SUFFIXES, video_files
 
 if TYPE_CHECKING:
     from whenabouts.model import Model
@@ -108,14 +110,24 @@ def _check_outputs(
 
 
 def _encoded(paths: Sequence[StrPath], searcher: Searcher, encoder: StrPath | None) -> list[str]:
-    """The library ids of the videos at `paths`, encoded as the model's own were."""
-    step = None
+    """The library ids of the videos at `paths`, encoded as the model's own were, or else as they were indexed."""
+    step, files = None, video_files(paths)
     if searcher.model is not None:
         encoder, step = encoder_for_videos(searcher.model, encoder), searcher.model.recipe.seconds_per_row
-    indexed = index(paths, library=searcher.library, encoder=encoder, seconds_per_row=step)
+    elif recipe := _recipe_in_use(searcher.library, files, encoder):
+        encoder, step = recipe.encoder, recipe.seconds_per_row
+    indexed = index(files, library=searcher.library, encoder=encoder, seconds_per_row=step)
     if not indexed.entries:
         raise indexed.failures[0] if indexed.failures else WhenaboutsError(f"no videos in {', '.join(map(str, paths))}")
     return [entry.id for entry in indexed.entries]
+
+
+def _recipe_in_use(library: Library, files: Sequence[Path], encoder: StrPath | None) -> Recipe | None:
+    """That under which most of the files are indexed; in a tie, the one that a search of the whole library takes."""
+    name = None if encoder is None else encoders.canonical_name(encoder)
+    uses = Counter(entry.recipe for file in files for entry in library.entries_from(file))
+    recipes = [recipe for recipe in library.recipes() if uses[recipe] and name in (None, recipe.encoder)]
+    return max(recipes, key=uses.__getitem__, default=None)
 
 
 def _encode_changed(library: Library) -> None:
