@@ -46,7 +46,7 @@ def stream_predictions(
         model = Model.load(model)
     if model is not None and source.videos is not None:
         source = replace(source, encoder=encoder_for_videos(model, source.encoder))
-    labelled = sources.load(labels, source)
+    labelled = sources.load(labels, source, model.recipe.seconds_per_row if model else None)
     model = model or Model.training_free(labelled.features.recipe)
     model.check(labelled.features.recipe)
     return _predictions(model, labelled.labels, labelled.features)

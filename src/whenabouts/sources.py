@@ -28,12 +28,15 @@ class Labelled:
     video_files: dict[str, Path]
 
 
-def load(labels: Labels, source: Source) -> Labelled:
-    return load_together([labels], source)[0]
+def load(labels: Labels, source: Source, seconds_per_row: float | None = None) -> Labelled:
+    return load_together([labels], source, seconds_per_row)[0]
 
 
-def load_together(label_sets: Sequence[Labels], source: Source) -> list[Labelled]:
-    """Load several sets of labels, such as training and validation, over one source of features."""
+def load_together(label_sets: Sequence[Labels], source: Source, seconds_per_row: float | None = None) -> list[Labelled]:
+    """Load several sets of labels, such as training and validation, over one source of features.
+
+    `seconds_per_row` is how videos are to be sampled, where a model has settled that.
+    """
     if (source.videos is None) == (not source.feature_paths):
         raise WhenaboutsError("say where the videos are, with either --videos DIR or --features PATH")
     sets = [read(labels, source.reading) for labels in label_sets]
@@ -56,7 +59,9 @@ def load_together(label_sets: Sequence[Labels], source: Source) -> list[Labelled
         found = match_names(wanted, available, str(folder))
         _mind_missing(wanted, found, available, str(folder), source.skip_missing)
         files = {video: available[name] for video, name in found.items()}
-        features = encoded = encode_videos(files, source.library, source.encoder, skip_unreadable=source.skip_missing)
+        features = encoded = encode_videos(
+            files, source.library, source.encoder, seconds_per_row=seconds_per_row, skip_unreadable=source.skip_missing
+        )
         found = {video: name for video, name in found.items() if video in encoded.entries}
         durations = {video: encoded.duration(video) for video in found}
     return [

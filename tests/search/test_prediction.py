@@ -41,9 +41,10 @@ def test_a_model_of_other_features_is_refused(world, files):
         whenabouts.predict(files[0], features=files[1], model=Model.training_free(Recipe(96, str(world.encoder), 2.0)))
 
 
-def test_videos_are_encoded_as_the_models_were_and_agree_with_find(siglip, tmp_path):
+@pytest.mark.parametrize("seconds_per_row", [1.0, 2.0])
+def test_videos_are_encoded_as_the_models_were_and_agree_with_find(siglip, tmp_path, seconds_per_row):
     write_video(tmp_path / "v.mp4", seconds=9)
-    model = Model.training_free(Recipe(32, str(siglip), 1.0))
+    model = Model.training_free(Recipe(32, str(siglip), seconds_per_row))
     (prediction,) = whenabouts.predict([Label(0, "a red square", "v")], videos=tmp_path, model=model)
     (moment,) = whenabouts.find("a red square", tmp_path / "v.mp4", model=model, top=1, min_score=0)
     assert prediction.moments[0].score == pytest.approx(moment.score)
