@@ -1,4 +1,5 @@
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from whenabouts.features.library import Library
 from whenabouts.features.source import Recipe
 from whenabouts.model import Model
 from whenabouts.networks.grid import candidates_of
+from whenabouts.networks.presence import Background
 from whenabouts.networks.seam import Scores
 from whenabouts.search import sketches
 from whenabouts.search.searcher import Searcher, default_min_score
@@ -107,6 +109,24 @@ def test_sketches_are_kept_mended_and_brought_up_to_date(world, large, tmp_path,
     assert Searcher().search("comet") == before
 
 
+def test_index_leaves_nothing_for_the_first_search_to_prepare(world, tmp_path, command, monkeypatch):
+    monkeypatch.setattr("whenabouts.search.shelf._FEW_WINDOWS", 10)
+    monkeypatch.setattr(world, "encoder", shutil.copy(world.encoder, tmp_path / "new.txt"))
+    file = world.write(tmp_path / "f.h5", {"a": np.random.default_rng(0).normal(size=(7000, 96))})
+    assert "Calibrating" in command("index", "--features", file).err
+    Background.of.cache_clear()
+    monkeypatch.setattr("whenabouts.search.sketches._pooled", None)
+    outcome = command("find", "zebra", "--min-score", 0)
+    assert (outcome.status, outcome.err) == (0, "")
+
+
+def test_an_encoder_that_cannot_be_loaded_does_not_undo_an_import(world, tmp_path, command):
+    (tmp_path / "empty").mkdir()
+    file = world.write(tmp_path / "f.h5", {"a": world.rows(9)}, foreign=True)
+    outcome = command("index", "--features", file, "--encoder", tmp_path / "empty")
+    assert (outcome.status, "not yet ready to search" in outcome.err) == (0, True)
+
+
 def test_threads_get_their_own_answers(world, tmp_path):
     words = ["zebra", "comet", "harp"]
     world.index(tmp_path / "f.h5", {word: world.rows(60, [(word, 10, 20)]) for word in words})
@@ -137,6 +157,15 @@ class FirstChannel(torch.nn.Module):
         candidates, high = candidates_of(batch), 10 * (batch.rows[batch.video_of_query, :, 0] - 0.5)
         logits = candidates.grid.sums(high * batch.row_mask[batch.video_of_query])
         return Scores(logits, candidates.mask, candidates.spans, relevance=high, presence=high.amax(1))
+
+
+def test_the_cure_for_features_of_no_named_encoder_works(world, tmp_path, command):
+    world.index(tmp_path / "f.h5", {"a": world.rows(60, [("zebra", 10, 20)])}, foreign=True)
+    for option in (), ("--encoder", world.encoder):
+        assert "index --features PATH --encoder NAME" in command("find", "zebra", *option).err
+    command("index", "--features", tmp_path / "f.h5", "--encoder", world.encoder)
+    outcome = command("find", "zebra")
+    assert (outcome.status, outcome.err) == (0, "")
 
 
 def test_a_model_of_foreign_features_reads_every_window(world, tmp_path):

@@ -128,6 +128,13 @@ def test_subtitles_match_by_phrase_and_by_meaning_and_across_cues(film):
     assert said(whenabouts.find("harp", subtitles=False, min_score=0)) == []
 
 
+def test_index_reads_the_subtitles_ahead_of_the_first_search(tmp_path, siglip, command, monkeypatch):
+    write_video(tmp_path / "talk.mp4").with_suffix(".srt").write_text(SRT)
+    command("index", tmp_path / "talk.mp4", "--encoder", siglip)
+    monkeypatch.setattr("whenabouts.search.subtitles._embedded_with_progress", None)
+    assert said(whenabouts.find("Zoe's harp"))[0] == (1, 2, "Is that Zoë's harp?")
+
+
 def test_bad_subtitles_are_named_and_the_search_goes_on(film, command):
     film.with_suffix(".srt").write_bytes(SRT.encode("cp1252"))
     outcome = command("find", "harp", "--min-score", 0)

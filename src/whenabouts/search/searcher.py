@@ -52,6 +52,15 @@ class Searcher:
         self._refusals: list[tuple[int, WhenaboutsError]] = []
         self._whole_library: _Plan = []
 
+    def prepare(self, videos: Collection[str]) -> None:
+        """Store what a search of these videos needs beside their rows, so that one in any later process is quick."""
+        with self._turn:
+            for shelf, chosen in self._plan(videos):
+                if shelf.model.shared_space:
+                    shelf.prepare()
+                if self._subtitles:
+                    list(self._subtitles.tracks(shelf.by_folder(chosen)))
+
     def warm(self) -> None:
         """Load and prepare all that a search needs, so that the first is as quick as the rest."""
         with self._turn:
@@ -136,6 +145,11 @@ class Searcher:
         return self._shelves
 
     def _model_for(self, recipe: Recipe) -> Model:
+        if recipe.encoder is None and self.model is None:
+            raise WhenaboutsError(
+                "the imported features name no encoder that reads sentences too, so they need --model; "
+                "if they do share a space with one, import them again with `index --features PATH --encoder NAME`"
+            )
         if self._encoder not in (None, recipe.encoder):
             made_by = recipe.encoder or "an unnamed encoder"
             raise WhenaboutsError(f"{self.library.path} holds videos encoded by {made_by}, not by {self._encoder}")

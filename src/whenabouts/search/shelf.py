@@ -21,6 +21,7 @@ from whenabouts.search.moment import Moment
 from whenabouts.search.occurrences import distinct, occurrences
 from whenabouts.search.pictures import Picture, alike_runs, likeness_score
 from whenabouts.search.shortlist import Shortlist
+from whenabouts.search.sketches import sketch
 from whenabouts.spans import Floats, ScoredSpan, Span
 from whenabouts.windows import Window
 
@@ -37,6 +38,12 @@ class Shelf:
     def __init__(self, features: LibraryFeatures, model: Model) -> None:
         self.features, self.model = features, model
         self._reported: set[str] = set()
+
+    def prepare(self) -> None:
+        """Store what the first search would otherwise stop to make. A small library is sketched in a moment."""
+        background = Background.of(self.model.text_encoder)
+        if len(self._all_windows) > _FEW_WINDOWS:
+            sketch(self.features.library, list(self.features.entries.values()), background)
 
     def moments(self, query: str | Picture, videos: Collection[str] | None, top: int, exact: bool) -> list[Moment]:
         """The `top` best distinct moments in `videos`, or in all."""

@@ -46,8 +46,10 @@ def index(
             print(printable(f"not indexed: {failure}"))
     if not result.entries:
         raise WhenaboutsError("none of the files could be read")
-    if result.added and paths:
-        from whenabouts.networks.presence import Background
+    if result.added and result.added[0].recipe.encoder:
+        from whenabouts.search.searcher import Searcher
 
-        # Made once for each encoder. Here its few seconds go unnoticed; in the first search they would not.
-        Background.of(str(result.added[0].recipe.encoder))
+        try:  # Here these few seconds go unnoticed; in the first search they would not.
+            Searcher(library).prepare([entry.id for entry in result.added])
+        except WhenaboutsError as error:
+            log.warning("indexed, but not yet ready to search: %s", error)
