@@ -1,5 +1,6 @@
 """Labels joined with features for training: examples, folds, batches and negatives."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from whenabouts import hardware
+from whenabouts import __version__, hardware
 from whenabouts.encoders import EncodedSentence
 from whenabouts.features.source import FeatureSource
 from whenabouts.labels.label import Label
@@ -135,13 +136,17 @@ class Dataset:
                 remaining[0],
                 *(span for span in remaining[1:] if 2 * _shared_seconds(span, window) >= span.length),
             ]
-            others = {span for span in self._answers[label.video, label.sentence] if span not in inside}
+            others = [span for span in self.answers(label) if span not in inside]
             times, owners = self._spans_of[label.video]
             near = times[(owners != index) & (times[:, 0] < window.end) & (times[:, 1] > window.start)]
             echoed = (iou(near, np.array(inside[:1])) >= ECHO_IOU).any()
             company = Company.ECHOED if echoed else Company.UNECHOED if len(near) else Company.ALONE
-            yield Example(index, window, _seen_from(window, inside), _seen_from(window, sorted(others)), company)
+            yield Example(index, window, _seen_from(window, inside), _seen_from(window, others), company)
             remaining = [span for span in remaining if span not in inside]
+
+    def answers(self, label: Label) -> list[Span]:
+        """Wherever any label puts this one's sentence in its video."""
+        return sorted(set(self._answers[label.video, label.sentence]))
 
     def batches(self, examples: Iterable[int], size: int, random: Random | None = None) -> list[list[int]]:
         """Batches that keep a window's examples together and windows of like length together; shuffled by `random`."""
@@ -223,7 +228,7 @@ def deal_folds(labels: Sequence[Label], count: int, seed: int) -> list[int]:
     group_of = {label.video: label.group for label in labels if label.group}
     for index, label in enumerate(labels):
         units[group_of.get(label.video, label.video)].append(index)
-    if len(units) < min(count, 3):
+    if len({group_of.get(label.video, label.video) for label in labels if label.spans}) < min(count, 3):
         units = defaultdict(list)
         for index, label in enumerate(labels):
             middle = sum(label.spans[0]) / 2 if label.spans else 0
@@ -241,3 +246,14 @@ def deal_folds(labels: Sequence[Label], count: int, seed: int) -> list[int]:
         for index in unit:
             folds[index] = smallest
     return folds
+
+
+def fingerprint(labels: Sequence[Label], features: FeatureSource, *more: object) -> str:
+    """Differs wherever the labels, a sample of their rows, or `more` do."""
+    digest = hashlib.sha256(ascii((__version__, features.recipe, more)).encode())
+    for label in labels:
+        digest.update(ascii((label.query, label.video, label.spans, label.duration, label.group)).encode())
+    videos = list({label.video: None for label in labels})
+    for video in videos[:: max(1, len(videos) // 64)]:
+        digest.update(features.rows(video, 0, min(8, features.row_count(video))).tobytes())
+    return digest.hexdigest()

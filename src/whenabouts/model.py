@@ -106,12 +106,6 @@ class Model:
         """How many levels of a sentence the networks read."""
         return len(self.settings.levels.texts) if self.settings and self.settings.hierarchy else 1
 
-    @property
-    def window_rows(self) -> int | None:
-        """How many of the features' rows the networks see at once; None for a whole video."""
-        row = self.recipe.seconds_per_row or self.windowing.step_seconds
-        return self.windowing.steps and self.windowing.steps * self.windowing.rows_pooled(row)
-
     def check(self, recipe: Recipe) -> None:
         """Refuse features that were not made as the model's own were."""
         rates = self.recipe.seconds_per_row, recipe.seconds_per_row

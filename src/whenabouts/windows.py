@@ -66,9 +66,6 @@ class Windowing:
         steps = max(FEWEST_STEPS, needed / step, min(longest_video / step, USUAL_STEPS))
         return Windowing(step, math.ceil(steps))
 
-    def rows_pooled(self, seconds_per_row: float) -> int:
-        return max(1, round(self.step_seconds / seconds_per_row))
-
     def cut(self, features: FeatureSource, video: str, duration: float, within: Span | None = None) -> list[Window]:
         """Windows that overlap by half or more and cover the video, or the part of it `within`."""
         row = _seconds_per_row(features, video, duration)
@@ -77,7 +74,7 @@ class Windowing:
         if within is not None:
             first = min(max(0, math.floor(within.start / row + 1e-6)), count - 1)
             last = max(first + 1, min(count, math.ceil(within.end / row - 1e-6)))
-        pooled, length, starts = self.rows_pooled(row), last - first, [first]
+        pooled, length, starts = max(1, round(self.step_seconds / row)), last - first, [first]
         if self.steps is not None and length > STRETCH * self.steps * pooled:
             length = self.steps * pooled
             hops = math.ceil((last - first - length) / (length / 2))

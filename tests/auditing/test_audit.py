@@ -7,8 +7,9 @@ from planted_events import THINGS, plant
 
 import whenabouts
 from whenabouts import labels
-from whenabouts.auditing.findings import Audit
+from whenabouts.auditing.findings import Audit, with_spans
 from whenabouts.auditing.flagging import boundary_reason
+from whenabouts.labels.label import Label
 from whenabouts.labels.noise import corrupt_labels
 from whenabouts.spans import Span, label_iou
 
@@ -60,10 +61,11 @@ def test_a_second_occurrence_is_no_error_but_a_missing_or_contradicted_one_is(tm
     assert {qid for qid, finding in findings.items() if finding.flagged} == {"absent", "contradicts"}
 
 
-def test_a_systematic_lag_is_reported(tmp_path):
+@pytest.mark.parametrize("share", [0.5, 1])
+def test_a_systematic_lag_is_reported(tmp_path, share):
     planted = plant(tmp_path, videos=50, shared_space=True)
-    summary = audit(planted, corrupt_labels(planted.labels, "lag", 0.5, seed=0), epochs=3).summary
-    assert summary.lag_share == pytest.approx(0.5, abs=0.12) and summary.lag_seconds == pytest.approx(4, abs=1)
+    summary = audit(planted, corrupt_labels(planted.labels, "lag", share, seed=0), epochs=3).summary
+    assert summary.lag_share == pytest.approx(share, abs=0.12) and summary.lag_seconds == pytest.approx(4, abs=1)
 
 
 def test_a_label_in_the_wrong_part_of_a_long_video_is_sent_to_the_right_one(tmp_path):
@@ -79,6 +81,18 @@ def test_features_that_say_nothing_flag_next_to_nothing(tmp_path):
     summary = audit(planted, planted.labels).summary
     assert summary.too_weak and summary.flagged <= 2 and summary.corrected == 0
     assert "too weak" in summary.sentences()[-1]
+
+
+def test_sentences_that_recur_in_one_long_video_can_be_judged(tmp_path):
+    planted = plant(tmp_path, videos=4, seconds=600, events=60, shared_space=True)
+    waiting = [replace(label, spans=()) for label in planted.labels[60::60]]
+    summary = audit(planted, planted.labels[:60] + waiting, epochs=2).summary
+    assert not summary.too_weak and summary.judges_recall > 80 and summary.flagged == 0
+
+
+def test_a_second_correction_keeps_the_first_original():
+    label = Label(0, "x", "v", (Span(1, 2),))
+    assert with_spans(with_spans(label, (Span(3, 4),)), (Span(5, 6),)).extra == {"original_windows": [[1, 2]]}
 
 
 def test_one_label_cannot_be_audited(tmp_path):

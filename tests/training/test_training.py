@@ -99,11 +99,7 @@ def test_a_model_of_short_videos_finds_a_few_seconds_in_two_hours(planted, tmp_p
 def test_one_long_video_is_enough_to_train_on(tmp_path):
     long = plant(tmp_path, videos=1, seconds=1600, events=120)
     trained = train(long, long.labels, epochs=6)
-    by_sentence = {label.query: [] for label in long.labels}
-    for label in long.labels:
-        by_sentence[label.query] += label.spans
-    merged = [Label(query, query, "v0", tuple(spans), 1600) for query, spans in by_sentence.items()]
-    assert recall(long, trained.model, merged) > 80 and trained.held_out == 120
+    assert trained.scores["trained"]["R1@0.5"] > 80 > trained.scores["blind"]["R1@0.5"] and trained.held_out == 120
 
 
 def test_folds_keep_groups_whole_and_fall_back_on_blocks_of_time():

@@ -133,12 +133,16 @@ class Audit:
 
 
 def with_spans(label: Label, spans: tuple[Span, ...]) -> Label:
-    """The label moved to `spans`, remembering where it was."""
-    return replace(label, spans=spans, extra={**label.extra, ORIGINAL_WINDOWS: [list(span) for span in label.spans]})
+    """The label moved to `spans`, remembering where a person first put it."""
+    return replace(label, spans=spans, extra={ORIGINAL_WINDOWS: [list(span) for span in label.spans], **label.extra})
 
 
 def _restored(label: Label, record: dict[str, Any]) -> Label:
-    extra = {key: value for key, value in label.extra.items() if key != ORIGINAL_WINDOWS}
+    extra = {
+        key: value
+        for key, value in label.extra.items()
+        if (key, value) != (ORIGINAL_WINDOWS, record["relevant_windows"])
+    }
     return replace(label, spans=tuple(map(Span._make, record["relevant_windows"])), extra=extra)
 
 

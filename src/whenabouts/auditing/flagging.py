@@ -16,7 +16,6 @@ EXPLAINED_FROM, FLAGGED_FROM, CORRECTED_FROM = 0.3, 0.7, 0.85  # suspicions
 FLAGGED_BY_WEAK_JUDGES_FROM = 0.98
 SURE_ENOUGH = 0.35  # the IoU with the truth that a correction must be expected to have
 SMALLEST_LEAD = 3.0  # points of R1@0.5 over the blind baseline
-SMALLEST_LAG_SHARE = 0.1
 LABELLER_FIELDS = "labeller", "labeler", "annotator", "labelled_by", "labeled_by", "completed_by", "worker", "rater"
 
 
@@ -66,14 +65,6 @@ def boundary_reason(spans: Sequence[Span], suggested: Sequence[Span]) -> Reason:
     if abs(start_error) >= abs(end_error):
         return "starts late" if start_error > 0 else "starts early"
     return "ends late" if end_error > 0 else "ends early"
-
-
-def systematic_lag(judgements: Sequence[Judgement]) -> tuple[float, float]:
-    """The share of labels shifted one way beyond those shifted the other, and their typical shift in seconds."""
-    excess = fmean(each.lateness for each in judgements)
-    if abs(excess) < SMALLEST_LAG_SHARE:
-        return 0.0, 0.0
-    return abs(excess), fmean(each.shift for each in judgements) / abs(excess)
 
 
 def labeller_of(label: Label) -> str | None:

@@ -68,7 +68,7 @@ def judge_labels(fitted: Fitted, method: CrossTeaching) -> dict[int, Judgement]:
     for (label, judge, judgement, _), absent in zip(opinions, absences.tolist(), strict=True):
         doubt = absent + (1 - absent) * judgement.suspicion
         judgement = replace(judgement, suspicion=doubt, absent=max(absent, judgement.absent))
-        if doubt >= 0.5 and len(method.dataset.windows[method.dataset.labels[label].video]) > 1:
+        if 2 * judgement.absent > doubt >= 0.3 and len(method.dataset.windows[method.dataset.labels[label].video]) > 1:
             judgement = _with_the_whole_video(judgement, fitted, judge, label)
         by_label[label].append(judgement)
     return {label: _joined(judgements) for label, judgements in by_label.items()}
@@ -153,7 +153,7 @@ def _with_the_whole_video(judgement: Judgement, fitted: Fitted, judge: Model, la
     if score < 0.5:
         return judgement
     found = (Span(start, end),)
-    if 2 * judgement.absent > judgement.suspicion and label_iou(found, judgement.suggested) < DISTINCT_BELOW_IOU:
+    if label_iou(found, judgement.suggested) < DISTINCT_BELOW_IOU:
         judgement = replace(judgement, suggested=found, sureness=score / 2)
     return replace(judgement, absent=0.0)
 

@@ -10,6 +10,7 @@ from whenabouts import sources
 from whenabouts.auditing import flagging
 from whenabouts.auditing.findings import CORRECTED, FINDINGS, REPORT, SUMMARY, Audit, Summary
 from whenabouts.auditing.judging import judge_labels
+from whenabouts.auditing.lag import systematic_lag
 from whenabouts.auditing.report import write_report
 from whenabouts.errors import WhenaboutsError
 from whenabouts.labels.reading import Labels
@@ -20,7 +21,7 @@ from whenabouts.training import processes
 from whenabouts.training.checkpoint import workplace
 from whenabouts.training.cross_teaching import CrossTeaching
 from whenabouts.training.fitting import Fitted, fit
-from whenabouts.training.run import held_out_scores
+from whenabouts.training.held_out import held_out_scores
 
 WORST_VIDEOS = 10
 
@@ -52,10 +53,11 @@ def audit_of(fitted: Fitted, video_files: Mapping[str, Path]) -> Audit:
     if not isinstance(fitted.method, CrossTeaching):
         raise WhenaboutsError("an audit judges each label by the others, and these are too few; label more moments")
     labels, judgements = list(fitted.method.dataset.labels), judge_labels(fitted, fitted.method)
-    recalls = {name: scores["R1@0.5"] for name, scores in held_out_scores(fitted, training_free=False).items()}
-    too_weak = flagging.is_too_weak(recalls["trained"], recalls["blind"], len(judgements))
+    scored, scores = held_out_scores(fitted, training_free=False)
+    recalls = {name: each["R1@0.5"] for name, each in scores.items()}
+    too_weak = flagging.is_too_weak(recalls["trained"], recalls["blind"], scored)
     findings = flagging.findings_of(labels, judgements, too_weak)
-    lag_share, lag_seconds = (0.0, 0.0) if too_weak else flagging.systematic_lag(list(judgements.values()))
+    lag_share, lag_seconds = systematic_lag(fitted, list(judgements.values()), too_weak)
     videos = flagging.records(findings, lambda label: label.video)
     summary = Summary(
         labels=len(findings),

@@ -50,6 +50,10 @@ def main(arguments: list[str] | None = None) -> None:
         app(arguments, prog_name="whenabouts")
     except WhenaboutsError as error:
         _fail(str(error))
+    except RuntimeError as error:
+        if type(error).__name__ != "OutOfMemoryError":  # PyTorch's, which is not imported here
+            raise
+        _fail("the GPU ran out of memory; in training, pass fewer queries at once with --set queries_per_pass=N")
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
 

@@ -33,7 +33,9 @@ def overlaps(scores: Scores) -> tuple[Tensor, Tensor]:
     Queries share a grid up to a stretch, which IoU ignores, so one query's candidates serve for all.
     """
     spans = scores.spans[scores.mask.sum(1).argmax()]
-    return _overlaps((spans / spans.max()).round(decimals=5).cpu().numpy().tobytes(), spans.device)
+    # In whole steps of the grid, videos whose durations differ by part of a row share one result.
+    step = torch.where(spans > 0, spans, torch.inf).min()
+    return _overlaps((spans / step - 0.01).ceil().abs().cpu().numpy().tobytes(), spans.device)
 
 
 @lru_cache(maxsize=2)

@@ -1,6 +1,5 @@
 """Training runs that are each done once: a study that is started again only does what is missing."""
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,8 +7,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, Unpack
 
-from whenabouts import __version__, sources
+from whenabouts import sources
 from whenabouts.console import log
+from whenabouts.dataset import fingerprint
 from whenabouts.encoders import EncodedSentence
 from whenabouts.errors import WhenaboutsError
 from whenabouts.features.source import FeatureSource
@@ -99,10 +99,14 @@ class Study:
     ) -> Results:
         """`scores` on the test labels and each of `measures` (as JSON), from disk if this run has been done."""
         settings, measures = resolve(self.preset, {**self.changes, **run.changes}), measures or {}
-        data = [(label.query, label.video, label.spans, label.group) for label in (*self.train, *self.test)]
-        key = ascii((__version__, settings, run.corruption, run.trainings, seed, self.features.recipe, data))
-        path = self.out / "runs" / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
-        done: Results = json.loads(path.read_bytes()) if path.exists() else {}
+        key = fingerprint(
+            [*self.train, *self.test], self.features, len(self.train), settings, run.corruption, run.trainings, seed
+        )
+        path = self.out / "runs" / f"{key[:16]}.json"
+        try:
+            done: Results = json.loads(path.read_bytes())
+        except (FileNotFoundError, ValueError):
+            done = {}
         if done and all(measure in done for measure in measures):
             return done
         log.info("Running %s, seed %d", name, seed)

@@ -6,6 +6,7 @@ from random import Random
 import torch
 from torch import Tensor
 
+from whenabouts.console import log
 from whenabouts.dataset import Lesson
 from whenabouts.networks.seam import Scores
 from whenabouts.training.alone import as_labelled
@@ -94,8 +95,13 @@ class CoTeaching(Method):
         return [example for example in self.train if clean[example]] or self.labelled(self.train)
 
     def _warm_up_is_over(self, epoch: int, fit: float | None) -> bool:
-        if self.settings.teaching.warm_up is not None:
-            return epoch >= self.settings.teaching.warm_up
+        warm_up, epochs = self.settings.teaching.warm_up, self.settings.epochs
+        if warm_up is not None:
+            if epochs and warm_up >= epochs:
+                warm_up = epochs // 2
+                if epoch == 0:
+                    log.info("The warm-up is cut to %d epochs, which leaves some for co-teaching", warm_up)
+            return epoch >= warm_up
         if fit is None:
             return epoch >= WARM_UP_WITHOUT_A_HOLDOUT
         stalled = epoch > 1 and fit <= float(self.memory["fit"])

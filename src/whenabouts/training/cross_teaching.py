@@ -77,15 +77,15 @@ class CrossTeaching(Method):
     def review(self, epoch: int) -> Review:
         if epoch:  # the judges have just seen every label, which saves a pass of its own
             seen, self._seen = processes.gather(self._seen), []
-        elif self.teachers.shared_space:  # untrained, all the networks are the training-free one
+        elif self.starts_training_free:
             seen = [self.measure(self.teachers.only(0), self.labelled(self.train), self.observe)]
         else:
             return Review(eligible=False)
         evidence, company, overlaps, sureness = map(torch.cat, zip(*seen, strict=True))
         noise, fit = label_noise.fit(evidence, company)
         unsure = ((SURE - sureness.mean()) / (SURE - UNSURE)).clamp(0, 1)
-        blind_spot = unsure * (0 if self.teachers.shared_space else BLIND_SPOT)
-        if epoch >= WARM_UP_EPOCHS or self.teachers.shared_space:
+        blind_spot = unsure * (0 if self.starts_training_free else BLIND_SPOT)
+        if epoch >= WARM_UP_EPOCHS or self.starts_training_free:
             self.memory = {"shares": noise.shares, "sharpness": torch.tensor(noise.sharpness), "blind_spot": blind_spot}
         review = self.review_held_out() if self.held_out else Review(fit, recall(overlaps), noise.sharpness)
         wrong = label_noise.excuse(noise.shares, noise.excused(float(blind_spot))) @ label_noise.WRONG_CHANCES

@@ -1,14 +1,13 @@
 """From labels in memory to trained networks: splits the labels, picks the way of teaching, and runs the loop."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
 
-from whenabouts import __version__, encoders, hardware
-from whenabouts.dataset import Dataset, deal_folds
+from whenabouts import encoders, hardware
+from whenabouts.dataset import Dataset, deal_folds, fingerprint
 from whenabouts.encoders import EncodedSentence
 from whenabouts.errors import WhenaboutsError
 from whenabouts.features.source import FeatureSource
@@ -66,7 +65,7 @@ def fit(
     trainer = Trainer(method, seed, watch)
     with torch.random.fork_rng(devices=[]), hardware.quick_products(settings.precision == "auto"):
         model = trainer.run(
-            Checkpoint(checkpoint, _fingerprint(dataset, len(labels), untrained)) if checkpoint else None
+            Checkpoint(checkpoint, fingerprint(everything, features, len(labels), untrained)) if checkpoint else None
         )
     judges = [model.only(fold) for fold in range(len(held_out))] if len(held_out) > 1 else [model] * len(held_out)
     return Fitted(model, method, trainer.history, trainer.kept, list(zip(judges, held_out, strict=True)))
@@ -76,7 +75,9 @@ def _untrained(labels: Sequence[Label], features: FeatureSource, settings: Setti
     """The model to be, as yet without networks."""
     recipe = features.recipe
     encoder = encoders.canonical_name(settings.text_encoder or recipe.encoder or encoders.DEFAULT_SENTENCE_ENCODER)
-    windowing = Windowing(0, None) if settings.whole_videos else Windowing.suited_to(labels, features)
+    # The compact network has a candidate at every row, where the others first shrink a video to a fixed size.
+    whole = settings.whole_videos and settings.backbone != "compact"
+    windowing = Windowing(0, None) if whole else Windowing.suited_to(labels, features)
     return Model(recipe, encoder, [], windowing, settings, seed)
 
 
@@ -130,12 +131,3 @@ def _with_networks(model: Model, settings: Settings, count: int) -> Model:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(model.seed)
         return replace(model, networks=[build_network(settings, inputs).to(hardware.device()) for _ in range(count)])
-
-
-def _fingerprint(dataset: Dataset, training_labels: int, model: Model) -> str:
-    digest = hashlib.sha256(repr((__version__, model, training_labels)).encode())
-    for label in dataset.labels:
-        digest.update(ascii((label.query, label.video, label.spans, label.duration, label.group)).encode())
-    for video in list(dataset.windows)[:: max(1, len(dataset.windows) // 64)]:
-        digest.update(dataset.features.rows(video, 0, 8).tobytes())
-    return digest.hexdigest()

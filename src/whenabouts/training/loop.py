@@ -117,7 +117,7 @@ class Trainer:
         if not self.best or review.fit is None or self.kept.review.fit is None:
             return True
         margin = 0.0
-        if self._is_untrained() and self.method.teachers.shared_space and self.settings.objective == "likelihood":
+        if self._is_untrained() and self.method.starts_training_free and self.settings.objective == "likelihood":
             # These weights are the training-free model, which only clear evidence should displace.
             margin = STANDARD_ERRORS_TO_BEAT / math.sqrt(len(self.method.held_out or self.method.train))
         return (review.eligible, review.fit) > (self.kept.review.eligible, self.kept.review.fit + margin)

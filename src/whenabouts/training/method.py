@@ -73,6 +73,11 @@ class Method(ABC):
     def review(self, epoch: int) -> Review:
         """Called before the first epoch with 0, and after each."""
 
+    @property
+    def starts_training_free(self) -> bool:
+        """Whether the untrained networks are the training-free model, and so worth hearing from the first."""
+        return self.teachers.shared_space and self.settings.backbone == "compact"
+
     def batches(self, examples: Sequence[int], random: Random) -> list[list[int]]:
         """Smaller than usual for a small set, so that an epoch still takes several steps."""
         size = min(self.settings.batch_size, max(SMALLEST_BATCH, len(self.train) // FEWEST_STEPS_IN_AN_EPOCH))

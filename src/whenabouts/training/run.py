@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from whenabouts import sources
+from whenabouts.errors import WhenaboutsError
 from whenabouts.labels.reading import Labels
-from whenabouts.metrics.blind import blind_moments
-from whenabouts.metrics.recall import score
 from whenabouts.model import Model
 from whenabouts.model_folder import check_vacant, save_model
 from whenabouts.options import Source, SourceOptions
@@ -16,7 +15,8 @@ from whenabouts.settings.presets import resolve
 from whenabouts.storage import StrPath
 from whenabouts.training import processes
 from whenabouts.training.checkpoint import workplace
-from whenabouts.training.fitting import Fitted, fit
+from whenabouts.training.fitting import fit
+from whenabouts.training.held_out import held_out_scores
 from whenabouts.training.loop import Epoch
 from whenabouts.training.plot import plot_run
 
@@ -51,27 +51,16 @@ def train(
     if folder:
         check_vacant(folder, overwrite)
     training, *validation = sources.load_together([labels] if val is None else [labels, val], Source.of(**source))
+    if validation and not any(label.spans for label in validation[0].labels):
+        raise WhenaboutsError("no label of --val has a span, so there is nothing to stop or score on")
     with workplace(folder) as checkpoint:
+        if folder and processes.rank() == 0:
+            check_vacant(folder, overwrite)  # another command may have finished while this one loaded
         fitted = fit(
             training.labels, training.features, chosen, seed, validation[0].labels if validation else (), checkpoint
         )
-        scores = held_out_scores(fitted)
+        count, scores = held_out_scores(fitted)
         if folder and processes.rank() == 0:
             plot_run(fitted.history, fitted.kept, scores, folder / PLOT)
             save_model(fitted.model, folder)
-    count = sum(len(indices) for _, indices in fitted.held_out)
     return Trained(fitted.model, count, scores, fitted.kept.review.distrusted, fitted.history)
-
-
-def held_out_scores(fitted: Fitted, training_free: bool = True) -> dict[str, dict[str, float]]:
-    if not fitted.held_out:
-        return {}
-    dataset, model = fitted.method.dataset, fitted.model
-    indices = [index for _, indices in fitted.held_out for index in indices]
-    labels = [dataset.labels[index] for index in indices]
-    trained_on = [dataset.labels[dataset.examples[example].label] for example in fitted.method.train]
-    found = {"trained": [each.moments for judge, part in fitted.held_out for each in fitted.locate(judge, part)]}
-    if training_free and model.shared_space:
-        found["training-free"] = [each.moments for each in fitted.locate(Model.training_free(model.recipe), indices)]
-    found["blind"] = blind_moments(trained_on, labels)
-    return {name: score([label.spans for label in labels], moments) for name, moments in found.items()}
