@@ -147,7 +147,8 @@ class Searcher:
     def _model_for(self, recipe: Recipe) -> Model:
         if recipe.encoder is None and self.model is None:
             raise WhenaboutsError(
-                "the imported features name no encoder that reads sentences too, so they need --model; "
+                "the imported features name no encoder that reads sentences too, so they need a trained model: "
+                "give --model, or "
                 "if they do share a space with one, import them again with `index --features PATH --encoder NAME`"
             )
         if self._encoder not in (None, recipe.encoder):
