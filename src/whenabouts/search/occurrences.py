@@ -50,8 +50,9 @@ def occurrences(
 
     Here it scores as the best one does, less what it lacks in relevance or, if that is more, in likeness to the query.
     """
-    parts = _under(located.relevance, located.moments, window, 1)
-    relevance_of = {span: float(part.mean()) for span, part in zip(located.moments, parts, strict=True)}
+    inside = _inside(located.moments, window, 1, len(located.relevance))
+    means = (inside * located.relevance).sum(axis=1) / inside.sum(axis=1)
+    relevance_of = dict(zip(located.moments, means.tolist(), strict=True))
     # Torn between like occurrences, a model hedges with a span across them; relevance breaks such a near tie.
     best = max(located.moments, key=lambda span: span.score * relevance_of[span] ** _TIE_BREAK)
     others = [span for span in located.moments if not _are_one(span, best) and not _is_flank(span, best)]
@@ -65,7 +66,7 @@ def occurrences(
         scores = np.minimum(scores, odds / (odds + max(1 - best.score, 1e-7)))
     # The model's own score still counts in choosing boundaries, or an occurrence would shrink to its best row.
     ranked = sorted(zip(others, scores[1:].tolist(), strict=True), key=lambda pair: -pair[0].score * pair[1])
-    rescored = (span._replace(score=_RUNNER_UP * score) for span, score in ranked)
+    rescored = (ScoredSpan(span.start, span.end, _RUNNER_UP * score) for span, score in ranked)
     return [best._replace(score=float(scores[0])), *distinct(rescored, len(others))]
 
 
@@ -77,9 +78,10 @@ def _evidence_lacking(
     A glimpse can make a window's presence certain while the model chooses a longer span elsewhere.
     """
     similarity = (rows @ background.probes(torch.from_numpy(sentence)) / background.spread(rows[::8]).mean()).numpy()
-    parts = _under(similarity, spans, window, window.pooled)
+    inside = _inside(spans, window, window.pooled, len(similarity))
+    falling = -np.sort(np.where(inside, -similarity, np.inf)).astype(float)
     # A mean would let a span of background borrow from one row of the occurrence beside it.
-    medians, peaks = np.array([(np.sort(part)[len(part) // 2], part.max()) for part in parts], float).T
+    medians, peaks = falling[np.arange(len(spans)), (inside.sum(axis=1) - 1) // 2], falling[:, 0]
     return np.maximum(medians[0] - medians, similarity.max() - peaks - _PEAK_TOLERANCE).clip(min=0)
 
 
@@ -89,8 +91,9 @@ def _is_flank(span: ScoredSpan, best: ScoredSpan) -> bool:
     return touches and span.end - span.start < _MOST_SHARED * (best.end - best.start)
 
 
-def _under(curve: Floats, spans: Sequence[ScoredSpan], window: Window, pooled: int) -> list[Floats]:
-    """The part under each span, never empty, of a curve with a value for every `pooled` rows of the window."""
-    edges = np.round((np.array(spans)[:, :2] - window.start) / (window.seconds_per_row * pooled)).astype(int)
-    firsts = edges[:, 0].clip(0, len(curve) - 1)
-    return [curve[first:last] for first, last in zip(firsts, edges[:, 1].clip(min=firsts + 1), strict=True)]
+def _inside(spans: Sequence[ScoredSpan], window: Window, pooled: int, steps: int) -> NDArray[np.bool_]:
+    """`(spans, steps)`: which steps, of `pooled` rows of the window each, lie under each span; never none."""
+    times = np.array([[span.start for span in spans], [span.end for span in spans]])
+    firsts, lasts = np.round((times[..., None] - window.start) / (window.seconds_per_row * pooled))
+    firsts, step = firsts.clip(0, steps - 1), np.arange(steps)
+    return (firsts <= step) & (step < np.maximum(lasts, firsts + 1))

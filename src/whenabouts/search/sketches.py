@@ -85,9 +85,9 @@ def _new_shards(library: Library, entries: Sequence[Entry], background: Backgrou
     blocks, spreads, places, size = [], [], {}, 0
     with progress("Preparing the library for search (once)", sum(map(block_count, entries))) as advance:
         for entry in entries:
-            rows = library.vectors(entry)
             for first in range(0, entry.rows, _BLOCKS_READ_AT_ONCE * BLOCK_ROWS):
-                pooled = _pooled(torch.tensor(rows[first : first + _BLOCKS_READ_AT_ONCE * BLOCK_ROWS]))
+                rows = library.vectors(entry, first, first + _BLOCKS_READ_AT_ONCE * BLOCK_ROWS)
+                pooled = _pooled(torch.from_numpy(rows))
                 blocks.append(pooled.half())
                 spreads.append(background.spread(pooled))
                 advance(len(pooled))
