@@ -114,11 +114,12 @@ def test_kept_moments_outlive_the_library_and_export_for_training(client, footag
 
 
 def test_a_kept_moment_follows_its_video_to_a_new_folder(client, footage, tmp_path):
-    [entry] = whenabouts.index(write_video(tmp_path / "old" / "a.mp4"), encoder=footage.encoder).entries
+    name = "9.41\u202fAM.mp4"  # as macOS names a screen recording
+    [entry] = whenabouts.index(write_video(tmp_path / "old" / name), encoder=footage.encoder).entries
     api = client()
     api.post("/api/kept", json={"query": "red", "video_id": entry.id, "start": 2, "end": 4})
     whenabouts.index(shutil.move(tmp_path / "old", tmp_path / "new"), encoder=footage.encoder)
-    assert api.get("/api/kept/export").json()["vid"] == str(tmp_path / "new" / "a.mp4")
+    assert api.get("/api/kept/export").json()["vid"] == str(tmp_path / "new" / name)
 
 
 def test_the_api_describes_itself_with_no_page_from_the_internet(client):

@@ -43,7 +43,7 @@ class KeptLabels:
 
     def keep(self, query: str, entry: Entry, start: float, end: float) -> Kept:
         """Keeping the same moment twice keeps it once."""
-        if entry.name.encode(errors="replace").decode() != entry.name:
+        if not _is_utf8(entry.name):
             raise WhenaboutsError(f"no label file can name {printable(entry.name)}; rename it in UTF-8")
         span = checked_span(start, end, entry.duration)
         [row] = self._database.write(
@@ -60,7 +60,7 @@ class KeptLabels:
         """Oldest first. A video that has moved, and been indexed there, goes by its new path."""
         kept = [Kept(*row) for row in self._database.read(f"SELECT id, {_FIELDS} FROM kept ORDER BY id")]
         entries = self._library.entries() if kept else []
-        names = {entry.id: entry.name for entry in entries if entry.name.isprintable()}
+        names = {entry.id: entry.name for entry in entries if _is_utf8(entry.name)}
         return [replace(each, video=names.get(each.video_id, each.video)) for each in kept]
 
     def labels(self) -> list[Label]:
@@ -72,3 +72,7 @@ class KeptLabels:
             Label(own[0].id, query, video, tuple(sorted({Span(k.start, k.end) for k in own})), own[-1].duration)
             for (query, video), own in together.items()
         ]
+
+
+def _is_utf8(name: str) -> bool:
+    return name.encode(errors="replace").decode() == name
