@@ -109,6 +109,15 @@ def test_sketches_are_kept_mended_and_brought_up_to_date(world, large, tmp_path,
     assert Searcher().search("comet") == before
 
 
+def test_forgotten_videos_leave_no_sketches(large, tmp_path, command):
+    Searcher().search("comet")
+    files = shards()
+    command("library", "prune")
+    assert shards() == files != []
+    command("library", "forget", tmp_path / "large.h5")
+    assert shards() == []
+
+
 def test_index_leaves_nothing_for_the_first_search_to_prepare(world, tmp_path, command, monkeypatch):
     monkeypatch.setattr("whenabouts.search.shelf._FEW_WINDOWS", 10)
     monkeypatch.setattr(world, "encoder", shutil.copy(world.encoder, tmp_path / "new.txt"))

@@ -102,6 +102,7 @@ class Library:
         self.path: Path = Path(chosen).expanduser().absolute()
         self._list = self.path / "library.sqlite"
         self.vectors_folder = self.path / "vectors"
+        self.sketches_folder = self.path / "sketches"
         self.work_folder = self.path / "work"
 
     def exists(self) -> bool:

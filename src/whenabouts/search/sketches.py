@@ -42,7 +42,7 @@ def sketch(library: Library, entries: Sequence[Entry], background: Background) -
     if not os.access(library.path, os.W_OK):
         return list(_new_shards(library, list(wanted.values()), background))
     key = repr((FORMAT_VERSION, entries[0].recipe)).encode() + background.sentences.numpy().tobytes()
-    folder = library.path / "sketches" / hashlib.sha256(key).hexdigest()[:16]
+    folder = library.sketches_folder / hashlib.sha256(key).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         shards = {path: _load(path) for path in sorted(folder.glob("*.safetensors"))}
@@ -61,6 +61,19 @@ def sketch(library: Library, entries: Sequence[Entry], background: Background) -
                 save_file(tensors, scratch, {"places": json.dumps(shard.places)})
             kept.append(_load(path) or shard)
     return kept
+
+
+def drop_outdated(library: Library) -> int:
+    """Delete the shards that hold anything of a video that has left the library. Return their size."""
+    freed = 0
+    for folder in library.sketches_folder.glob("[0-9a-f]" * 16):
+        with FileLock(folder / "lock"):
+            used = {entry.content for entry in library.entries()}
+            for path in folder.glob("*.safetensors"):
+                if not ((shard := _load(path)) and shard.places.keys() <= used):
+                    freed += path.stat().st_size
+                    path.unlink()
+    return freed
 
 
 def block_count(entry: Entry) -> int:

@@ -12,6 +12,7 @@ from whenabouts.console import log, printable
 
 if TYPE_CHECKING:
     from whenabouts.features.library import Entry, Library
+    from whenabouts.features.library_pruning import Pruned
 
 LibraryOption = Annotated[Path | None, typer.Option("--library", metavar="DIR", help="Where encoded videos are kept.")]
 _Format = Annotated[Literal["table", "json"], typer.Option("--format")]
@@ -88,7 +89,7 @@ def prune(
     from whenabouts.features import library_pruning
 
     pruned = library_pruning.prune(_open(library), unreachable=unreachable, dry_run=dry_run)
-    _report(pruned.removed, pruned.freed_bytes, dry_run)
+    _finish(_open(library), pruned, dry_run)
     if pruned.out_of_reach:
         log.info(
             "kept %s whose folder is missing or empty, such as %s; if that is no unplugged drive, add --unreachable",
@@ -106,7 +107,7 @@ def forget(
     from whenabouts.features import library_pruning
 
     pruned = library_pruning.prune(_open(library), paths, dry_run=dry_run)
-    _report(pruned.removed, pruned.freed_bytes, dry_run)
+    _finish(_open(library), pruned, dry_run)
 
 
 def _open(path: Path | None) -> "Library":
@@ -115,13 +116,18 @@ def _open(path: Path | None) -> "Library":
     return Library(path)
 
 
-def _report(removed: Sequence["Entry"], freed_bytes: int, dry_run: bool) -> None:
-    for entry in removed:
+def _finish(library: "Library", pruned: "Pruned", dry_run: bool) -> None:
+    for entry in pruned.removed:
         print(printable(entry.name))
     if dry_run:
-        log.info("would drop %s", amount_of_video(removed))
-    else:
-        log.info("dropped %s and freed %.1f MB", amount_of_video(removed), freed_bytes / 1e6)
+        log.info("would drop %s", amount_of_video(pruned.removed))
+        return
+    freed = pruned.freed_bytes
+    if library.sketches_folder.exists():
+        from whenabouts.search.sketches import drop_outdated
+
+        freed += drop_outdated(library)
+    log.info("dropped %s and freed %.1f MB", amount_of_video(pruned.removed), freed / 1e6)
 
 
 def _condition(library: "Library", entry: "Entry") -> str:
