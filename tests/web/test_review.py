@@ -121,3 +121,9 @@ def test_the_old_audit_stands_while_a_new_one_is_being_written(client, audit):
     api = client(audit=audit)
     (audit / "summary.json").unlink()
     assert (decide(api, 0, "keep").status_code, actions(api)) == (201, {0: "keep"})
+
+
+def test_a_column_that_holds_nan_does_not_stop_a_review(client, labels, suspects, tmp_path):
+    labels[0] = replace(labels[0], extra={"confidence": float("nan")})
+    audit_of(labels, suspects).save(tmp_path / "audit")
+    assert client(audit=tmp_path / "audit").get("/api/review/labels").json()[0]["extra"] == {"confidence": None}
