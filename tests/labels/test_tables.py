@@ -115,3 +115,10 @@ def test_no_written_cell_is_a_formula(tmp_path):
     with (tmp_path / "a.csv").open(encoding="utf-8-sig") as stream:
         header, row = csv.reader(stream)
     assert (header[-1], row) == ("'@who", ["'+1", "'-abc", "'=SUM(A1)", "", "", "", "'=2"])
+
+
+@pytest.mark.parametrize(("header", "cell"), [("Time range", "0:01-0:02"), ("relevant_windows", '"[[1, 2]]"')])
+def test_both_times_in_one_column_do_not_pass_for_no_times(tmp_path, header, cell):
+    (tmp_path / "a.csv").write_text(f"video,query,{header}\na,x,{cell}\n")
+    with pytest.raises(WhenaboutsError, match="no column for the start"):
+        labels.read(tmp_path / "a.csv")

@@ -34,6 +34,7 @@ _HEADERS = {
 HEADERS = {role: names.split() for role, names in _HEADERS.items()}
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[-. ]+[^\W\d]{3}|[^\W\d]{3}[-. ]+\d")
+_TIMES_HEADER = re.compile(r"time|span|window|range|interval|segment|moment|when", re.IGNORECASE)
 _ROUNDING_SECONDS = 0.11
 
 
@@ -66,7 +67,8 @@ class SheetReader:
     def labels(self, first_qid: int) -> Iterator[Row]:
         lacking = [role for role in ("start", "end") if role not in self._sheet.columns]
         # With neither, and nothing that could be them, it is a list of queries to answer.
-        if len(lacking) == 1 or (lacking and len(self._others) >= 2):
+        could_be_times = len(self._others) >= 2 or any(_TIMES_HEADER.search(name) for _, name in self._others)
+        if len(lacking) == 1 or (lacking and could_be_times):
             raise WhenaboutsError(
                 f"{self._path} has no column for the {lacking[0]} among {', '.join(map(shown, self._sheet.header))}; "
                 f"head it `{lacking[0]}` (empty for queries without spans), or add --column {lacking[0]}=HEADER"
