@@ -122,3 +122,11 @@ def test_both_times_in_one_column_do_not_pass_for_no_times(tmp_path, header, cel
     (tmp_path / "a.csv").write_text(f"video,query,{header}\na,x,{cell}\n")
     with pytest.raises(WhenaboutsError, match="no column for the start"):
         labels.read(tmp_path / "a.csv")
+
+
+def test_a_column_named_like_one_of_ours_survives_in_json_lines(tmp_path):
+    (tmp_path / "a.csv").write_text("video,vid,query,start,end,video_duration,duration\na.mp4,17,x,1,2,30,short\n")
+    labels.convert(tmp_path / "a.csv", tmp_path / "a.jsonl")
+    (label,) = labels.read(tmp_path / "a.jsonl")
+    assert (label.video, label.duration) == ("a.mp4", 30)
+    assert label.extra == {"other vid": "17", "other duration": "short"}

@@ -56,7 +56,7 @@ def _to_record(label: Label) -> dict[str, Any]:
         "relevant_windows": [[float(start), float(end)] for start, end in label.spans] or None,
         "group": label.group,
     }
-    extra = {key: value for key, value in label.extra.items() if key not in own}
+    extra = {f"other {key}" if key in own else key: value for key, value in label.extra.items()}
     return {key: value for key, value in own.items() if value is not None} | extra
 
 
