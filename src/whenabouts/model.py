@@ -34,7 +34,6 @@ TRAINING_FREE_WINDOW_SECONDS = 128
 RATE_TOLERANCE = 0.02
 # Occurrences in one window share its probability, so a rival's share is tempered to keep it in sight.
 RIVAL_TEMPERING = 0.3
-CUT_OFF_DISCOUNT = 0.8
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,8 @@ class Located:
     """Best first. Scores are in 0..1 and compare across videos."""
     relevance: Floats
     """In 0..1, for each row of the video, or of the stretch asked about."""
+    match: Floats
+    """Likewise, but with no leaning towards the likeliest moment, so that equal occurrences are equal in it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +162,8 @@ class Model:
             here = self.presence(batch, scores).sigmoid()[:, None]
             chances = here * (picks.worth / picks.worth[:, :1].clamp(min=1e-12)).clamp(min=0) ** RIVAL_TEMPERING
             relevance = decoding.row_relevance(scores, batch, self._beliefs(scores))
-            results = (each.cpu().numpy() for each in (picks.spans, chances, picks.worth >= 0, relevance))
+            curves = torch.stack([relevance, relevance if scores.relevance is None else scores.relevance.sigmoid()], 1)
+            results = (each.cpu().numpy() for each in (picks.spans, chances, picks.worth >= 0, curves))
             for (window, ask), spans, chance, real, curve in zip(pairs, *results, strict=True):
                 gatherings[ask].add(window, spans[real], chance[real], curve)
         return [gathering.located(top, suppression) for gathering in gatherings]
@@ -234,23 +236,21 @@ class _Gathering:
     def __init__(self, windows: Sequence[Window]) -> None:
         self.first, self.last = windows[0].first, windows[-1].last
         self.found: list[Floats] = []
-        self.curve, self.weight = np.zeros((2, self.last - self.first), np.float32)
+        self.curves = np.zeros((2, self.last - self.first), np.float32)
+        self.weight = np.zeros_like(self.curves[0])
 
-    def add(self, window: Window, spans: Floats, chances: Floats, curve: Floats) -> None:
+    def add(self, window: Window, spans: Floats, chances: Floats, curves: Floats) -> None:
         spans = (spans.astype(float) + window.start).clip(window.start, window.end)
-        margin = window.seconds_per_row * window.pooled
-        # A moment that runs into a cut is probably cut short, and the next window sees all of it.
-        cut_off = (window.first > self.first) & (spans[:, 0] < window.start + margin)
-        cut_off |= (window.last < self.last) & (spans[:, 1] > window.end - margin)
-        found = np.column_stack([spans, np.where(cut_off, CUT_OFF_DISCOUNT, 1) * chances])
+        discounts = window.cut_off_discount(spans, window.first > self.first, window.last < self.last)
+        found = np.column_stack([spans, discounts * chances])
         self.found.append(found[spans[:, 1] > spans[:, 0]])
         count, offset = window.last - window.first, window.first - self.first
         fade = np.bartlett(count + 2)[1:-1]
-        self.curve[offset : offset + count] += fade * curve.repeat(window.pooled)[:count]
+        self.curves[:, offset : offset + count] += fade * curves.repeat(window.pooled, axis=1)[:, :count]
         self.weight[offset : offset + count] += fade
 
     def located(self, top: int, suppression: float) -> Located:
         found = np.concatenate(self.found)
         if len(self.found) > 1:
             found = found[suppress(found[:, :2], found[:, 2], suppression, top)]
-        return Located(list(map(ScoredSpan._make, found.tolist())), self.curve / self.weight)
+        return Located(list(map(ScoredSpan._make, found.tolist())), *self.curves / self.weight)

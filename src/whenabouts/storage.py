@@ -44,3 +44,8 @@ def check_format_version(found: object, known: int, what: str) -> None:
         raise WhenaboutsError(f"{what} is damaged: it has no format version")
     if found > known:
         raise WhenaboutsError(f"{what} has format {found}, newer than this release reads ({known}); upgrade whenabouts")
+
+
+def check_drawing_name(path: StrPath) -> None:
+    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise WhenaboutsError(f"cannot draw to {path}; end its name in .png, .svg or .pdf")

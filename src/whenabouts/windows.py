@@ -14,10 +14,11 @@ from whenabouts.encoders import EncodedSentence
 from whenabouts.features.source import FeatureSource
 from whenabouts.labels.label import Label
 from whenabouts.networks.seam import Batch, Text
-from whenabouts.spans import Span
+from whenabouts.spans import Floats, Span
 
 STEPS_IN_A_SHORT_MOMENT = 6
 FEWEST_STEPS, USUAL_STEPS, MOST_STEPS = 32, 192, 256
+CUT_OFF_DISCOUNT = 0.8
 STRETCH = 1.25  # a video this much longer than a window is still seen whole
 
 
@@ -41,8 +42,16 @@ class Window:
     def steps(self) -> int:
         return math.ceil((self.last - self.first) / self.pooled)
 
+    def cut_off_discount(self, spans: Floats, starts_at_a_cut: bool, ends_at_a_cut: bool) -> Floats:
+        """For `(..., 2)` spans. One that runs into a cut is probably cut short, and the next window sees all of it."""
+        step = self.seconds_per_row * self.pooled
+        at_start, at_end = spans[..., 0] < self.start + step, spans[..., 1] > self.end - step
+        return np.where(starts_at_a_cut & at_start | ends_at_a_cut & at_end, CUT_OFF_DISCOUNT, 1)
+
     def read(self, features: FeatureSource) -> Tensor:
-        rows = normalize(torch.from_numpy(np.array(features.rows(self.video, self.first, self.last), np.float32)))
+        given = features.rows(self.video, self.first, self.last)
+        # PyTorch widens half floats several times faster than NumPy does.
+        rows = normalize(torch.from_numpy(np.array(given, np.half if given.dtype == np.half else np.single)).float())
         return rows if self.pooled == 1 else normalize(avg_pool1d(rows.T, self.pooled, ceil_mode=True).T)
 
 

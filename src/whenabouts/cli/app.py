@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import sys
 
 import typer
@@ -45,7 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log.handlers = [_Messages()]
-    log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)  # one voice under torchrun
+    log.setLevel(logging.INFO)
     try:
         app(arguments, prog_name="whenabouts")
     except WhenaboutsError as error:

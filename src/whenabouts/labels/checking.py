@@ -6,14 +6,13 @@ from typing import Unpack
 
 import numpy as np
 
-from whenabouts.errors import WhenaboutsError
 from whenabouts.labels.label import Label
 from whenabouts.labels.problems import Outcome, Problem
 from whenabouts.labels.reading import Labels, collection_paused, origin_of, parse
 from whenabouts.labels.vetting import vet
 from whenabouts.options import Reading, ReadingOptions
 from whenabouts.spans import Floats
-from whenabouts.storage import StrPath, refuse_to_replace_input
+from whenabouts.storage import StrPath, check_drawing_name, refuse_to_replace_input
 
 _BINS = 25
 
@@ -54,8 +53,7 @@ def check(labels: Labels, *, plot: StrPath | None = None, **reading: Unpack[Read
     """Read a label file to its end, whatever is wrong with its rows, and draw its spans to `plot`."""
     if plot is not None:
         refuse_to_replace_input(Path(plot), origin_of(labels))
-        if Path(plot).suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise WhenaboutsError(f"cannot draw to {plot}; end it in .png, .svg or .pdf")
+        check_drawing_name(plot)
     name, rows = parse(labels, Reading(**reading))
     survey = Survey(name, *vet(rows))
     if plot is not None and len(survey.lengths()):

@@ -46,17 +46,25 @@ class Background:
         return self if self.sentences.device == device else Background(self.sentences.to(device))
 
     def centred(self, sentences: Tensor) -> Tensor:
-        return sentences - self.sentences.mean(dim=0)
+        return sentences - self._mean
+
+    @cached_property
+    def _mean(self) -> Tensor:
+        return self.sentences.mean(dim=0)
+
+    @cached_property
+    def _centred_bank(self) -> Tensor:
+        return self.centred(self.sentences)
 
     def probes(self, sentences: Tensor) -> Tensor:
         """What to multiply rows by. Little of a general sentence ("a person") survives centring, so it is scaled up."""
         centred = self.centred(sentences)
-        share = centred.norm(dim=-1, keepdim=True) / self.centred(self.sentences).norm(dim=-1).mean().clamp(min=1e-6)
+        share = centred.norm(dim=-1, keepdim=True) / self._centred_bank.norm(dim=-1).mean().clamp(min=1e-6)
         return centred / share.clamp(0.7, 1).square()
 
     def responses(self, rows: Tensor) -> Tensor:
         """`(..., bank)`: how much more similar each row is to each everyday sentence than to all of them."""
-        return rows @ self.centred(self.sentences).T
+        return rows @ self._centred_bank.T
 
     def spread(self, rows: Tensor) -> Tensor:
         """The standard deviation of each of `(rows, width)`'s similarities to the everyday sentences."""

@@ -20,14 +20,12 @@ from whenabouts.search.moment import Found, Moment
 from whenabouts.search.pictures import PICTURE_SUFFIXES, Picture
 from whenabouts.search.request import check_request, encoder_for_videos
 from whenabouts.spans import clock_text
-from whenabouts.storage import StrPath, refuse_to_replace_input
+from whenabouts.storage import StrPath, check_drawing_name, refuse_to_replace_input
 from whenabouts.video import VIDEO_SUFFIXES, video_files
 
 if TYPE_CHECKING:
     from whenabouts.model import Model
     from whenabouts.search.searcher import Searcher
-
-_DRAWING_SUFFIXES = (".png", ".pdf", ".svg")
 
 
 def find(
@@ -103,8 +101,7 @@ def _check_outputs(
     if explain is not None and isinstance(query, Picture):
         raise WhenaboutsError("--explain needs a sentence, not a picture")
     for drawing in (Path(each) for each in (timeline, explain) if each is not None):
-        if drawing.suffix.lower() not in _DRAWING_SUFFIXES:
-            raise WhenaboutsError(f"cannot draw to {drawing}; end its name in one of {', '.join(_DRAWING_SUFFIXES)}")
+        check_drawing_name(drawing)
         if isinstance(query, Picture) and not isinstance(given, Picture):
             refuse_to_replace_input(drawing, given)
 

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from whenabouts.features.source import FeatureSource
-from whenabouts.model import RIVAL_TEMPERING, Located, Model
-from whenabouts.networks.decoding import COVERAGE_WEIGHT
+from whenabouts.model import Located, Model
 from whenabouts.networks.presence import SLOPE, Background
 from whenabouts.search.moment import Moment
 from whenabouts.spans import Floats, ScoredSpan
@@ -52,9 +51,7 @@ def occurrences(
     Here it scores as the best one does, less what it lacks in relevance or, if that is more, in likeness to the query.
     """
     inside = _inside(located.moments, window, 1, len(located.relevance))
-    has_own_curve = model.settings is None or model.settings.backbone == "compact"
-    curve = _before_choosing(located, inside) if has_own_curve else located.relevance
-    means = (inside * curve).sum(axis=1) / inside.sum(axis=1)
+    means = (inside * located.match).sum(axis=1) / inside.sum(axis=1)
     relevance_of = dict(zip(located.moments, means.tolist(), strict=True))
     # Torn between like occurrences, a model hedges with a span across them; relevance breaks such a near tie.
     best = max(located.moments, key=lambda span: span.score * relevance_of[span] ** _TIE_BREAK)
@@ -71,18 +68,6 @@ def occurrences(
     ranked = sorted(zip(others, scores[1:].tolist(), strict=True), key=lambda pair: -pair[0].score * pair[1])
     rescored = (ScoredSpan(span.start, span.end, _RUNNER_UP * score) for span, score in ranked)
     return [best._replace(score=float(scores[0])), *distinct(rescored, len(others))]
-
-
-def _before_choosing(located: Located, inside: NDArray[np.bool_]) -> Floats:
-    """The network's own relevance: `decoding.row_relevance` leans to the likely answer, against any other."""
-    worth = np.array([span.score / max(located.moments[0].score, 1e-30) for span in located.moments]) ** (
-        1 / RIVAL_TEMPERING
-    )
-    apart = set(distinct(located.moments, len(located.moments)))
-    beliefs = worth * [span in apart for span in located.moments]
-    covered = beliefs @ inside / max(beliefs.sum(), 1e-30)
-    lift = np.exp(COVERAGE_WEIGHT * (covered - 0.5))
-    return located.relevance / (located.relevance + lift * (1 - located.relevance))
 
 
 def _evidence_lacking(

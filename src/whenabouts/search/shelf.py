@@ -15,7 +15,7 @@ from whenabouts.console import log, progress
 from whenabouts.encoders import EncodedSentence
 from whenabouts.errors import WhenaboutsError
 from whenabouts.features.library import Entry, LibraryFeatures
-from whenabouts.model import CUT_OFF_DISCOUNT, Ask, Located, Model
+from whenabouts.model import Ask, Located, Model
 from whenabouts.networks.presence import Background
 from whenabouts.search.moment import Moment
 from whenabouts.search.occurrences import distinct, occurrences
@@ -135,10 +135,8 @@ class Shelf:
 
     def _discounted_if_cut_off(self, span: ScoredSpan, window: Window) -> ScoredSpan:
         """The model was shown the window alone, so cannot know which of its edges are cuts."""
-        margin = window.seconds_per_row * window.pooled
-        at_first_cut = window.first > 0 and span.start < window.start + margin
-        at_last_cut = window.end < self.features.duration(window.video) and span.end > window.end - margin
-        return span._replace(score=CUT_OFF_DISCOUNT * span.score) if at_first_cut or at_last_cut else span
+        cuts = window.first > 0, window.end < self.features.duration(window.video)
+        return span._replace(score=span.score * float(window.cut_off_discount(np.array(span[:2]), *cuts)))
 
     def _by_picture(self, picture: Picture, videos: Iterable[str], top: int) -> Iterator[Moment]:
         for video in videos:

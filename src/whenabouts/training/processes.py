@@ -1,6 +1,7 @@
 """Sharing a run among the processes that `torchrun` starts. With one process, each function here does nothing."""
 
 import atexit
+import logging
 import os
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor, distributed
 
 from whenabouts import hardware
+from whenabouts.console import log
 
 Item = TypeVar("Item")
 
@@ -20,6 +22,8 @@ def join() -> None:
             torch.cuda.set_device(device)
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
         atexit.register(distributed.destroy_process_group)
+        if rank():
+            log.setLevel(logging.WARNING)  # the first process speaks for all
 
 
 def count() -> int:
