@@ -49,7 +49,8 @@ def _finding(label: Label, judgement: Judgement, rivals: Sequence[Span], too_wea
         Span(round(start, 2), min(round(end, 2), label.duration or end)) for start, end in judgement.suggested
     )
     sureness = judgement.sureness * (1 - judgement.absent / suspicion)
-    corrected = not too_weak and suspicion >= CORRECTED_FROM and sureness >= SURE_ENOUGH
+    # Of several spans, some are usually right, and a correction would move those too.
+    corrected = len(label.spans) == 1 and not too_weak and suspicion >= CORRECTED_FROM and sureness >= SURE_ENOUGH
     contradicts = suspicion >= 0.5 and bool(rivals) and label_iou(suggested, rivals) >= 0.5
     reason = "contradicts another label" if contradicts else boundary_reason(label.spans, suggested)
     return Finding(label, suspicion, flagged, reason, suggested, corrected)

@@ -23,6 +23,7 @@ from whenabouts.training.method import JUDGED_AT_ONCE
 from whenabouts.training.objectives import rows_inside, span_ious
 
 WRONG_IN_THE_BLIND_SPOT = 0.35  # of the labels that a judge may merely fail to understand
+USUAL_LOG_ODDS = -1.5  # of a label being wrong
 WRONG_AMONG_RECURRENCES = 0.25
 RECURRENCE_RAMP = 0.55, 0.8  # a label's relevance, from the video's usual (0) to the judge's own answer's (1)
 ABSENT_AMONG_MISPLACED = 0.3  # prior odds
@@ -83,9 +84,11 @@ def _opinions(method: CrossTeaching, judge: Model, examples: list[int], noise: N
         chances = label_noise.kernels(scores, lesson)
         strict, lenient = (label_noise.judge(scores, lesson, chances, noise, each) for each in (0, blind_spot))
         doubts = suspicion(scores, lesson, lenient).lerp(suspicion(scores, lesson, strict), WRONG_IN_THE_BLIND_SPOT)
+        # A label's several spans are not the independent witnesses that the verdict takes them for.
+        doubts = (USUAL_LOG_ODDS + (doubts.logit(1e-7) - USUAL_LOG_ODDS) / lesson.spans.counts.sqrt()).sigmoid()
         presence = judge.presence(lesson.batch, scores)
         recurs = _recurrences(scores, lesson, judge) * (presence > 0)
-        doubts = doubts.clamp(min=0).minimum(1 - (1 - WRONG_AMONG_RECURRENCES) * recurs)
+        doubts = doubts.minimum(1 - (1 - WRONG_AMONG_RECURRENCES) * recurs)
 
         def allowing_for_blindness(odds: Tensor) -> Tensor:
             return odds / (1 - blind_spot + blind_spot * odds)
