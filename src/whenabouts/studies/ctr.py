@@ -117,7 +117,6 @@ def _plot_losses(study: Study, losses: np.ndarray, moved: np.ndarray) -> None:
         for name, members, colour in subsets:
             curves.plot(losses[:, members].mean(1), color=colour, label=name)
         curves.set(title="Mean disagreement with the label", xlabel="epoch")
-        curves.legend()
         for axes, epoch in zip(densities, (max(1, len(losses) // 3), len(losses) - 1), strict=True):
             scaled, bins = scale(losses[epoch]), np.linspace(0, 1, 31)
             for (name, members, colour), fitted in zip(
@@ -127,7 +126,7 @@ def _plot_losses(study: Study, losses: np.ndarray, moved: np.ndarray) -> None:
                 axes.hist(scaled[members], bins, weights=weights, color=colour, alpha=0.4, label=name)
                 axes.plot(grid, fitted, color=colour, label=f"fitted {name}")
             axes.set(title=f"Density after epoch {epoch}", xlabel="disagreement, scaled")
-            axes.legend()
+        figure.legend(*densities[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 
 def _plot_timelines(study: Study, timelines: list[dict[str, Any]]) -> None:
