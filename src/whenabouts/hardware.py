@@ -81,3 +81,14 @@ def quick_products(enabled: bool) -> Iterator[None]:
         yield
     finally:
         products.fp32_precision = before
+
+
+@contextmanager
+def one_core(enabled: bool) -> Iterator[None]:
+    """Small tensors gain little from more, and threads that wait for each other crawl on a busy machine."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1 if enabled else before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 QUERIES_PER_PASS = 64
 TRAINING_FREE_WINDOW_SECONDS = 128
+SMALL_WEIGHTS = 3e6
 RATE_TOLERANCE = 0.02
 # Occurrences in one window share its probability, so a rival's share is tempered to keep it in sight.
 RIVAL_TEMPERING = 0.3
@@ -101,6 +102,10 @@ class Model:
     @property
     def shared_space(self) -> bool:
         return self.recipe.encoder == self.text_encoder
+
+    @property
+    def is_small(self) -> bool:
+        return sum(weight.numel() for weight in self.networks[0].parameters()) <= SMALL_WEIGHTS
 
     @property
     def depth(self) -> int:
@@ -193,7 +198,7 @@ class Model:
     def autocast(self) -> torch.autocast:
         device = hardware.device()
         # On a CPU a small network spends more on converting than bfloat16 saves.
-        gains = device.type == "cuda" or sum(weight.numel() for weight in self.networks[0].parameters()) > 3e6
+        gains = device.type == "cuda" or not self.is_small
         wanted = self.settings is not None and self.settings.precision == "auto" and gains
         return torch.autocast(device.type, torch.bfloat16, wanted and hardware.fast_dtype(device) == torch.bfloat16)
 

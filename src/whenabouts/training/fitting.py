@@ -63,7 +63,11 @@ def fit(
     dataset = Dataset(everything, texts, features, untrained.windowing, seed)
     method, held_out = _method(dataset, len(labels), replace(untrained, text_width=len(texts[0][0].sentence)), settings)
     trainer = Trainer(method, seed, watch)
-    with torch.random.fork_rng(devices=[]), hardware.quick_products(settings.precision == "auto"):
+    with (
+        torch.random.fork_rng(devices=[]),
+        hardware.quick_products(settings.precision == "auto"),
+        hardware.one_core(method.teachers.is_small),
+    ):
         model = trainer.run(
             Checkpoint(checkpoint, fingerprint(everything, features, len(labels), untrained)) if checkpoint else None
         )
