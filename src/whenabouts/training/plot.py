@@ -27,6 +27,6 @@ def plot_run(history: Sequence[Epoch], kept: Epoch, scores: Mapping[str, Mapping
                 for name, colour in (("training-free", plots.GREEN), ("blind", plots.ORANGE)):
                     if name in scores:
                         axes.axhline(scores[name]["R1@0.5"], color=colour, linestyle="--", linewidth=1, label=name)
-                axes.legend()
+                figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
             if "%" in title:
                 axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
