@@ -99,7 +99,7 @@ def _method(dataset: Dataset, training_labels: int, model: Model, settings: Sett
     train = list(range(training_labels))
     if settings.co_teaching and settings.objective == "likelihood":
         folds = deal_folds(labels, settings.folds, model.seed)
-        if count := max(folds) and max(folds) + 1:
+        if (count := max(folds) + 1) > 1:
             fold_of = {example: folds[dataset.examples[example].label] for example in examples_of(train)}
             method = CrossTeaching(
                 dataset,
@@ -114,15 +114,14 @@ def _method(dataset: Dataset, training_labels: int, model: Model, settings: Sett
         folds = deal_folds(labels, round(1 / settings.holdout), model.seed)
         if max(folds):
             val, train = labelled_in(folds, 0), [index for index in train if folds[index]]
+    way: type[Method] = Alone
+    count = 1
     if settings.co_teaching and settings.objective == "iou":
         from whenabouts.training.co_teaching import CoTeaching  # SciPy is slow to import
 
-        return CoTeaching(
-            dataset, settings, _with_networks(model, settings, 2), examples_of(train), examples_of(val)
-        ), [val] * bool(val)
-    return Alone(dataset, settings, _with_networks(model, settings, 1), examples_of(train), examples_of(val)), [
-        val
-    ] * bool(val)
+        way, count = CoTeaching, 2
+    teachers = _with_networks(model, settings, count)
+    return way(dataset, settings, teachers, examples_of(train), examples_of(val)), [val] if val else []
 
 
 def _with_networks(model: Model, settings: Settings, count: int) -> Model:
