@@ -8,7 +8,7 @@ from statistics import fmean
 import whenabouts
 from benchmarks.sets import benchmark_sets
 from whenabouts import labels
-from whenabouts.features.files import open_features
+from whenabouts.library.feature_files import open_features
 
 SEEDS = 0, 1, 2
 METRICS = "R1@0.5", "R1@0.7", "mAP", "HL-mAP", "HL-Hit1"

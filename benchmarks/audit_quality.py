@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 import whenabouts
 from benchmarks.sets import benchmark_sets
 from whenabouts import labels
+from whenabouts.core.spans import iou, label_iou
 from whenabouts.labels.noise import corrupt_labels
-from whenabouts.spans import iou, label_iou
 
 SEEDS, RATIO = (0, 1, 2), 0.3
 

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from whenabouts import sources
+from whenabouts.data import loading
 from whenabouts.settings.presets import resolve
 from whenabouts.training.fitting import fit
 
@@ -12,7 +12,7 @@ EPOCHS = 6
 
 def measure(data: Path) -> list[tuple[str, str, str]]:
     folder = data / "charades-clip"
-    loaded = sources.load(folder / "train.jsonl", sources.Source(features=(folder / "features.h5",)))
+    loaded = loading.load(folder / "train.jsonl", loading.Source(features=(folder / "features.h5",)))
 
     def seconds(hierarchy: bool, epochs: int) -> float:
         started = time.process_time()

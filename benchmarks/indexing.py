@@ -16,7 +16,7 @@ from PIL import Image
 import whenabouts
 from whenabouts import encoders
 from whenabouts.demonstration import drawing
-from whenabouts.features.library import Library
+from whenabouts.library.catalogue import Library
 from whenabouts.video import thumbnail
 from whenabouts.video.writing import write_mp4
 

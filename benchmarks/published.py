@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from whenabouts.features.source import Recipe
+from whenabouts.core.spans import Span
 from whenabouts.labels.label import Label
+from whenabouts.library.recipe import Recipe
 from whenabouts.settings.presets import resolve
 from whenabouts.settings.published import PUBLISHED
-from whenabouts.spans import Span
 from whenabouts.training.fitting import fit
 
 SENTENCE = "the man in a red shirt mops the floor slowly"

@@ -16,8 +16,8 @@ from torch.nn.functional import normalize
 
 from benchmarks.search_quality import share_of_exact
 from whenabouts import encoders
-from whenabouts.features.library import Entry, Library
-from whenabouts.features.source import Recipe
+from whenabouts.library.catalogue import Entry, Library
+from whenabouts.library.recipe import Recipe
 from whenabouts.networks.presence import Background
 from whenabouts.search.searcher import Searcher
 

@@ -13,12 +13,12 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import whenabouts
-from whenabouts import sources
+from whenabouts.core.spans import ScoredSpan, Span, iou
+from whenabouts.data import loading
+from whenabouts.inference.model import Ask, Model
 from whenabouts.labels import read
 from whenabouts.metrics.recall import score
-from whenabouts.model import Ask, Model
 from whenabouts.search.searcher import Searcher
-from whenabouts.spans import ScoredSpan, Span, iou
 
 VIDEOS_IN_AN_HOUR, HOURS, SHORTLIST_QUERIES = 24, 12, 20
 
@@ -53,7 +53,7 @@ def on_footage(data, library):
 
 
 def on_captions(data, features, model_path):
-    labelled = sources.load(data / "qvh-captions/test.jsonl", sources.Source(features=features))
+    labelled = loading.load(data / "qvh-captions/test.jsonl", loading.Source(features=features))
     models = {"no training": Model.training_free(labelled.features.recipe)}
     if model_path:
         models["trained"] = Model.load(model_path)

@@ -7,9 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from whenabouts import hardware
-from whenabouts.networks.seam import Batch, Inputs, Text
-from whenabouts.networks.tan import Tan
+from whenabouts.core import devices
+from whenabouts.data.batch import Batch, Text
+from whenabouts.networks.published.tan import Tan
+from whenabouts.networks.seam import Inputs
 from whenabouts.settings.backbones import TanSettings
 from whenabouts.settings.published import TAN
 
@@ -88,7 +89,7 @@ def measure(data: Path) -> list[tuple[str, str, str]]:
     rows = []
     for dtype, target in ((torch.float32, "2×"), (torch.bfloat16, "4×")):
         work = f"a training step of full-size 2D-TAN, {str(dtype).removeprefix('torch.')}"
-        if dtype not in (torch.float32, hardware.fast_dtype(torch.device("cpu"))):
+        if dtype not in (torch.float32, devices.fast_dtype(torch.device("cpu"))):
             rows.append((work, "this processor has no bfloat16", target))
             continue
         seconds = step_seconds(network, lambda batch: network(batch).logits, batches, dtype)

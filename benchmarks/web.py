@@ -17,15 +17,15 @@ from pathlib import Path
 import httpx
 import numpy as np
 from playwright.sync_api import sync_playwright
+from tests.made_audits import audit_of
 
 from benchmarks.search import QUERIES, _seconds, generate
-from tests.made_audits import audit_of
-from whenabouts.auditing.findings import CORRECTED, FINDINGS
 from whenabouts.auditing.report import write_report
+from whenabouts.auditing.results import CORRECTED, FINDINGS
+from whenabouts.core.spans import Span
 from whenabouts.demonstration.footage import render
-from whenabouts.features.library import Library
 from whenabouts.labels.label import Label
-from whenabouts.spans import Span
+from whenabouts.library.catalogue import Library
 
 HOURS, CLIENTS, LABELS = 100, 16, 50_000
 # By the page's own clock, from the key to the frame after the list of moments has changed.

@@ -3,46 +3,45 @@
 from typing import TYPE_CHECKING
 
 from whenabouts import labels as labels
-from whenabouts.lazy import on_first_use
-
-__version__ = "0.1.0"
+from whenabouts.core.lazy import on_first_use
+from whenabouts.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from whenabouts.auditing.run import audit as audit
-    from whenabouts.demonstration.tour import demo as demo
-    from whenabouts.errors import WhenaboutsError as WhenaboutsError
-    from whenabouts.features.indexing import index as index
+    from whenabouts.auditing.audit import audit as audit
+    from whenabouts.core.errors import WhenaboutsError as WhenaboutsError
+    from whenabouts.core.moments import Moment as Moment
+    from whenabouts.core.spans import Span as Span
+    from whenabouts.demonstration.demo import demo as demo
+    from whenabouts.inference.model import Model as Model
     from whenabouts.labels.label import Label as Label
+    from whenabouts.library.indexing import index as index
     from whenabouts.metrics.evaluation import evaluate as evaluate
-    from whenabouts.model import Model as Model
-    from whenabouts.prediction import predict as predict
-    from whenabouts.search.finding import find as find
-    from whenabouts.search.moment import Moment as Moment
+    from whenabouts.search.find import find as find
+    from whenabouts.search.predict import predict as predict
     from whenabouts.search.searcher import Searcher as Searcher
-    from whenabouts.spans import Span as Span
-    from whenabouts.studies.run import study as study
-    from whenabouts.text.parsing import parse as parse
-    from whenabouts.training.run import train as train
+    from whenabouts.studies.study import study as study
+    from whenabouts.text.levels import parse as parse
+    from whenabouts.training.train import train as train
     from whenabouts.web.server import serve as serve
 else:
     __getattr__ = on_first_use(
         __name__,
         {
-            "audit": "auditing.run",
-            "demo": "demonstration.tour",
+            "audit": "auditing.audit",
+            "demo": "demonstration.demo",
             "evaluate": "metrics.evaluation",
-            "find": "search.finding",
-            "index": "features.indexing",
-            "parse": "text.parsing",
-            "predict": "prediction",
+            "find": "search.find",
+            "index": "library.indexing",
+            "parse": "text.levels",
+            "predict": "search.predict",
             "serve": "web.server",
-            "study": "studies.run",
-            "train": "training.run",
+            "study": "studies.study",
+            "train": "training.train",
             "Label": "labels.label",
-            "Model": "model",
-            "Moment": "search.moment",
+            "Model": "inference.model",
+            "Moment": "core.moments",
             "Searcher": "search.searcher",
-            "Span": "spans",
-            "WhenaboutsError": "errors",
+            "Span": "core.spans",
+            "WhenaboutsError": "core.errors",
         },
     )

@@ -7,11 +7,11 @@ from planted_events import THINGS, plant
 
 import whenabouts
 from whenabouts import labels
-from whenabouts.auditing.findings import Audit, with_spans
 from whenabouts.auditing.flagging import boundary_reason
+from whenabouts.auditing.results import Audit, with_spans
+from whenabouts.core.spans import Span, label_iou
 from whenabouts.labels.label import Label
 from whenabouts.labels.noise import corrupt_labels
-from whenabouts.spans import Span, label_iou
 
 
 def audit(planted, given, **changes):

@@ -7,10 +7,10 @@ from generated_videos import red_quarters, write_video
 from made_audits import MARKUP, audit_of
 from PIL import Image
 
-from whenabouts.auditing.findings import Record
 from whenabouts.auditing.report import MOST_SUSPECTS, write_report
+from whenabouts.auditing.results import Record
+from whenabouts.core.spans import Span
 from whenabouts.labels.label import Label
-from whenabouts.spans import Span
 
 
 def report(audit, tmp_path):

@@ -10,7 +10,8 @@ import transformers
 from PIL import Image
 from tiny_encoders import INPUT_SIZE, SIZES, WORDS, tiny_bert, tiny_clip, tiny_siglip
 
-from whenabouts import encoders, hardware
+from whenabouts import encoders
+from whenabouts.core import devices
 from whenabouts.encoders.checkpoint import TWO_SIDED, Checkpoint
 from whenabouts.encoders.tokens import tokenizer
 
@@ -21,12 +22,12 @@ SENTENCES = ["A red ball moves left", "the dog", "a zebra sits, then stands!", "
 def tolerance(request, monkeypatch):
     """Take each path that some machine takes, and say how far its vectors may stray."""
     if request.param == "bfloat16":
-        if hardware.fast_dtype(hardware.device()) != torch.bfloat16:
+        if devices.fast_dtype(devices.device()) != torch.bfloat16:
             pytest.skip("no bfloat16 here")
         return 0.02
-    monkeypatch.setattr(hardware, "fast_dtype", lambda _: torch.float32)
+    monkeypatch.setattr(devices, "fast_dtype", lambda _: torch.float32)
     if request.param == "plain float32":
-        monkeypatch.setattr(hardware, "has_onednn", lambda _: False)
+        monkeypatch.setattr(devices, "has_onednn", lambda _: False)
     return 1e-5
 
 
@@ -66,7 +67,7 @@ def test_text_sides(make, tmp_path, tolerance):
     encoded = encoders.text_encoder(folder).encode(SENTENCES)
 
     assert np.stack([one.sentence for one in encoded]) == pytest.approx(unit(output.pooler_output), abs=tolerance)
-    assert encoded[1].words == ("the", "dog")
+    assert len(encoded[1].tokens) == 2
     assert encoded[1].tokens == pytest.approx(states[1, :2] if siglip else states[1, 1:3], abs=0.003 + 5 * tolerance)
 
 

@@ -9,9 +9,9 @@ import pytest
 from huggingface_hub import constants
 from tiny_encoders import tiny_siglip
 
+from whenabouts.core.errors import WhenaboutsError
 from whenabouts.encoders.frames import PretrainedFrames
 from whenabouts.encoders.sentences import PretrainedSentences
-from whenabouts.errors import WhenaboutsError
 
 NAME = "owner/tiny"
 

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 from tiny_encoders import SIZES, tiny_bert, tiny_clip, tiny_siglip
 
 from whenabouts import encoders
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError
 
 EVERY_FAMILY = pytest.mark.parametrize("make", [tiny_siglip, tiny_clip, tiny_bert])
 
@@ -28,8 +28,8 @@ def test_a_vector_does_not_depend_on_its_batch(make, tmp_path):
 def test_a_long_sentence_is_cut_with_its_end_token_kept_and_said_once(make, tmp_path, caplog):
     encoder = encoders.text_encoder(make(tmp_path))
     (cut,) = encoder.encode(["dog " * 500])
-    fitting, _ = encoder.encode(["dog " * len(cut.words), "cat " * 500])
-    assert len(cut.words) == {tiny_siglip: 63, tiny_clip: 75, tiny_bert: 62}[make]
+    fitting, _ = encoder.encode(["dog " * len(cut.tokens), "cat " * 500])
+    assert len(cut.tokens) == {tiny_siglip: 63, tiny_clip: 75, tiny_bert: 62}[make]
     assert np.array_equal(cut.sentence, fitting.sentence)
     assert caplog.text.count("cut 1 sentence") == 1
 
@@ -37,16 +37,9 @@ def test_a_long_sentence_is_cut_with_its_end_token_kept_and_said_once(make, tmp_
 @EVERY_FAMILY
 def test_odd_text_is_just_text(make, tmp_path):
     blank, marker, undecodable = encoders.text_encoder(make(tmp_path)).encode([" ", "dog [SEP]", "dog \udcff"])
-    assert (blank.words, len(blank.tokens)) == (("",), 1)
-    assert "".join(marker.words).lower() == "dog[sep]"
-    assert len(marker.words) > 2
-    assert undecodable.words == ("dog", "?")
-
-
-def test_calibration_is_siglips_alone(tmp_path):
-    calibration = encoders.text_encoder(tiny_siglip(tmp_path / "siglip")).calibration
-    assert (calibration.scale, calibration.bias) == pytest.approx((10, -2))
-    assert encoders.text_encoder(tiny_clip(tmp_path / "clip")).calibration is None
+    assert len(blank.tokens) == 1
+    assert len(marker.tokens) > 2
+    assert len(undecodable.tokens) == 2
 
 
 def test_a_folder_is_one_encoder_by_any_path_and_from_any_thread(tmp_path, monkeypatch):

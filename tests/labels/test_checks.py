@@ -7,7 +7,7 @@ from PIL import Image
 
 from whenabouts import WhenaboutsError, labels
 from whenabouts.labels import limits
-from whenabouts.options import Reading
+from whenabouts.labels.options import Reading
 
 
 def line(qid, *windows, query="x", duration=30):
@@ -74,7 +74,7 @@ def test_check_passes_a_usable_file_and_shows_names_as_text(saved, command):
 )
 def test_the_wrong_unit_is_named_and_the_right_one_cures_it(saved, scale, unit, reading):
     path = saved(*(line(qid, [qid * scale, (qid + 7) * scale]) for qid in range(9)))
-    with pytest.raises(WhenaboutsError, match=f"--time-unit {unit}"):
+    with pytest.raises(WhenaboutsError, match=f"time_unit='{unit}'"):
         labels.read(path)
     assert labels.read(path, Reading(time_unit=unit, **reading))[2].spans == ((2, 9),)
 

@@ -6,9 +6,9 @@ import pytest
 import webvtt
 
 from whenabouts import WhenaboutsError, labels
+from whenabouts.core.spans import Span
 from whenabouts.labels.label import Label
-from whenabouts.options import Reading
-from whenabouts.spans import Span
+from whenabouts.labels.options import Reading
 
 
 @pytest.fixture
@@ -118,7 +118,7 @@ def test_written_cues_stay_text_for_another_parser(tmp_path):
 
 def test_subtitles_of_several_videos_fill_a_folder_and_stay_in_it(tmp_path):
     many = [Label(qid, "x", video, (Span(1, 2),)) for qid, video in enumerate(["day/a.mp4", "../b"])]
-    with pytest.raises(WhenaboutsError, match="--to vtt"):
+    with pytest.raises(WhenaboutsError, match="to='vtt'"):
         labels.write(many, tmp_path / "all.vtt")
     labels.write(many, tmp_path / "all", "vtt")
     assert [path.name for path in tmp_path.iterdir()] == ["all"]
@@ -174,7 +174,7 @@ EXPORT = [
 
 def test_label_studio(saved, caplog):
     path = saved("export.json", EXPORT)
-    with pytest.raises(WhenaboutsError, match="--fps"):
+    with pytest.raises(WhenaboutsError, match="`fps`"):
         labels.read(path)
     assert gist(labels.read(path, Reading(fps=25))) == [
         ("my clip.mp4", "a dog runs", ((1, 2),), None),

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whenabouts import WhenaboutsError, labels
+from whenabouts.core.spans import Span, label_iou
 from whenabouts.labels.label import Label
 from whenabouts.labels.noise import corrupt_labels
-from whenabouts.spans import Span, label_iou
 
 KINDS = ["moved", "random", "lag", "swapped", "removed"]
 CLEAN = [
@@ -56,7 +56,7 @@ def test_a_level_is_one_minus_iou(span, level, seed):
 
 
 def test_moving_needs_durations():
-    with pytest.raises(WhenaboutsError, match="--durations"):
+    with pytest.raises(WhenaboutsError, match="`durations`"):
         corrupt_labels([Label(0, "x", "a", (Span(1, 2),))], "lag", 1, 0)
 
 

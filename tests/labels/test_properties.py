@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whenabouts import WhenaboutsError, labels
+from whenabouts.core.spans import Span
 from whenabouts.labels.label import Label
-from whenabouts.options import Reading
-from whenabouts.spans import Span
+from whenabouts.labels.options import Reading
 
 AWKWARD = ["=1+1", "'=", "-->", "<b>", "&amp;", "\n", "\r\n\r\n", "../", '"', ",", ";", "\t", "{\\an8}", "\u2028", "é "]
 texts = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=4), min_size=1, max_size=4).map("".join)

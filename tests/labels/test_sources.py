@@ -5,12 +5,12 @@ import pytest
 from tiny_encoders import tiny_siglip
 
 from whenabouts import WhenaboutsError, labels
-from whenabouts.features.files import open_features
+from whenabouts.core.spans import Span
+from whenabouts.data.loading import Source, load
 from whenabouts.labels.label import Label
-from whenabouts.labels.names import match_names
-from whenabouts.options import Reading
-from whenabouts.sources import Source, load
-from whenabouts.spans import Span
+from whenabouts.labels.options import Reading
+from whenabouts.library.feature_files import open_features
+from whenabouts.video.names import match_names
 
 ROWS = np.arange(40, dtype=np.float32).reshape(10, 4)
 

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from whenabouts import WhenaboutsError, labels
-from whenabouts.options import Reading
+from whenabouts.labels.options import Reading
 
 CLEAN = [("a.mp4", "a dog runs, fast", ((1.5, 62.5),)), ("b.mp4", "café door opens", ((0, 3),))]
 
@@ -62,7 +62,7 @@ def test_other_headers_are_mapped_and_other_columns_carried(table):
 
 def test_a_typed_time_that_a_spreadsheet_stretched(table):
     text = "video,query,start,end,duration\na,x,01:02:00,01:10:00,90\na,y,00:05:00,00:20:00,90\n"
-    with pytest.raises(WhenaboutsError, match="--time-unit mm:ss"):
+    with pytest.raises(WhenaboutsError, match="time_unit='mm:ss'"):
         table(text)
     assert [label.spans for label in table(text, time_unit="mm:ss")] == [((62, 70),), ((5, 20),)]
 
@@ -91,10 +91,10 @@ def test_rows_under_one_qid_are_one_label(table):
         ('video,query,start,end\na,x,900,"1,234"\n', "line 2: '1,234' may hold"),
         ("video,query,start,end\na,x,1\n", "line 2: the end is blank"),
         ('video,query,start,end\na,"x,1,2\na,y,3,4\n', "line 2: a quote is left open"),
-        ("video,what,start,end\na,x,1,2\n", "--column query=HEADER"),
-        ("video,query,Anfang,Ende\na,x,1,2\n", "--column start=HEADER"),
+        ("video,what,start,end\na,x,1,2\n", "columns={'query': 'HEADER'}"),
+        ("video,query,Anfang,Ende\na,x,1,2\n", "columns={'start': 'HEADER'}"),
         ("video,query,start,end,start\na,x,1,2,3\n", "two columns named 'start'"),
-        ("video,query,start_frame,end_frame\na,x,1,2\n", "--fps"),
+        ("video,query,start_frame,end_frame\na,x,1,2\n", "`fps`"),
         ("qid,video,query,start,end\n1,a,x,1,2\n1,a,y,1,2\n", "line 3: qid 1 is a duplicate of the one at line 2"),
         ("", "is empty"),
     ],

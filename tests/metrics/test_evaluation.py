@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from whenabouts import WhenaboutsError, evaluate, labels
+from whenabouts.core.spans import ScoredSpan, Span
 from whenabouts.labels.label import Label
 from whenabouts.metrics import predictions, recall
 from whenabouts.metrics.blind import blind_moments
 from whenabouts.metrics.highlights import clip_relevance
 from whenabouts.metrics.predictions import Prediction
-from whenabouts.spans import ScoredSpan, Span
 
 
 def ranked(*spans):

@@ -5,17 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn.functional import normalize
 
+from whenabouts.core.spans import iou
+from whenabouts.data.batch import make_batch
+from whenabouts.data.windows import Window
 from whenabouts.encoders import EncodedSentence
-from whenabouts.networks import decoding
+from whenabouts.inference import decoder
 from whenabouts.networks.compact import Compact
 from whenabouts.networks.grid import candidates_of
 from whenabouts.networks.seam import Inputs
 from whenabouts.networks.training_free import TrainingFree
 from whenabouts.settings.compact import CompactSettings
-from whenabouts.spans import iou
-from whenabouts.windows import Window, make_batch
 
-SENTENCE = EncodedSentence(np.ones((1, 8), np.float16), np.eye(8, dtype=np.float32)[0], ("x",))
+SENTENCE = EncodedSentence(np.ones((1, 8), np.float16), np.eye(8, dtype=np.float32)[0])
 
 
 def batch_of(*videos):
@@ -53,6 +54,6 @@ def test_no_training_finds_an_event_wherever_it_is(start):
     rows = video(60) / 3
     rows[start : start + 6, 0] += 1
     scores = TrainingFree()(batch_of(normalize(rows)))
-    worth = decoding.expected_credit(scores, decoding.log_probabilities(scores).exp())
-    best, *others = decoding.pick(scores, worth, 5, 0.5).spans[0]
+    worth = decoder.expected_credit(scores, decoder.log_probabilities(scores).exp())
+    best, *others = decoder.pick(scores, worth, 5, 0.5).spans[0]
     assert iou(best, torch.tensor([start, start + 6])) > 0.8 and iou(torch.stack(others), best).max() <= 0.5

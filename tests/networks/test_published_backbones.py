@@ -7,13 +7,14 @@ import torch
 from pydantic import ValidationError
 from torch.nn.functional import normalize
 
-from whenabouts.networks.cbln import Cbln
-from whenabouts.networks.clips import SpanChain, average_rows
-from whenabouts.networks.ctr import Ctr
+from whenabouts.data.batch import Batch, Text
 from whenabouts.networks.hierarchy import Hierarchy, pool_levels
-from whenabouts.networks.ms_tan import MsTan
-from whenabouts.networks.seam import Batch, Inputs, Scores, Text
-from whenabouts.networks.tan import Tan
+from whenabouts.networks.published.cbln import Cbln
+from whenabouts.networks.published.ctr import Ctr
+from whenabouts.networks.published.ms_tan import MsTan
+from whenabouts.networks.published.span_chain import SpanChain, average_rows
+from whenabouts.networks.published.tan import Tan
+from whenabouts.networks.seam import Inputs, Scores
 from whenabouts.settings.backbones import CblnSettings, CtrSettings, MsTanSettings, TanSettings
 from whenabouts.settings.hierarchy import LevelSettings
 from whenabouts.settings.published import TAN
@@ -74,7 +75,7 @@ def test_2d_tan_has_the_published_weights():
 
 @pytest.mark.parametrize(("layers", "kernel"), [(1, 3), (3, 3), (4, 5)])
 def test_skipping_positions_changes_no_output_or_gradient(layers, kernel, monkeypatch):
-    monkeypatch.setattr("whenabouts.networks.sparse_convolution._VALUES_IN_CACHE", 400)
+    monkeypatch.setattr("whenabouts.networks.published.sparse_convolution._VALUES_IN_CACHE", 400)
     dense_tan = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "tan.py"))["DenseTan"]
     shape = {"clips": 16, "lengths": (4, 2, 2), "bins_per_clip": 2, "layers": layers, "kernel": kernel}
     settings = TanSettings(width=8, text="words", divide_by="count", **shape)

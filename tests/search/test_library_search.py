@@ -9,15 +9,15 @@ import torch
 
 import whenabouts
 from whenabouts import WhenaboutsError
-from whenabouts.features.library import Library
-from whenabouts.features.source import Recipe
-from whenabouts.model import Model
+from whenabouts.data.windows import Windowing
+from whenabouts.inference.model import Model
+from whenabouts.library import sketches
+from whenabouts.library.catalogue import Library
+from whenabouts.library.recipe import Recipe
 from whenabouts.networks.grid import candidates_of
 from whenabouts.networks.presence import Background
 from whenabouts.networks.seam import Scores
-from whenabouts.search import sketches
 from whenabouts.search.searcher import Searcher, default_min_score
-from whenabouts.windows import Windowing
 
 
 def places(moments):
@@ -124,7 +124,7 @@ def test_index_leaves_nothing_for_the_first_search_to_prepare(world, tmp_path, c
     file = world.write(tmp_path / "f.h5", {"a": np.random.default_rng(0).normal(size=(7000, 96))})
     assert "Calibrating" in command("index", "--features", file).err
     Background.of.cache_clear()
-    monkeypatch.setattr("whenabouts.search.sketches._pooled", None)
+    monkeypatch.setattr("whenabouts.library.sketches._pooled", None)
     outcome = command("find", "zebra", "--min-score", 0)
     assert (outcome.status, outcome.err) == (0, "")
 

@@ -5,9 +5,9 @@ import pytest
 from generated_videos import write_video
 
 import whenabouts
-from whenabouts.features.source import Recipe
+from whenabouts.inference.model import Model
 from whenabouts.labels.label import Label
-from whenabouts.model import Model
+from whenabouts.library.recipe import Recipe
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def files(world, tmp_path):
 
 
 def test_unlabelled_queries_get_moments_and_a_score_for_each_two_seconds(files, tmp_path, command, monkeypatch):
-    monkeypatch.setattr("whenabouts.prediction._QUERIES_AT_ONCE", 1)
+    monkeypatch.setattr("whenabouts.search.predict._QUERIES_AT_ONCE", 1)
     assert command("predict", files[0], "--features", files[1], "--out", tmp_path / "out.jsonl").status == 0
     harp, zebra = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert (harp["qid"], harp["note"], harp["pred_relevant_windows"][0][:2]) == ("x", "mine", [400, 412])

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.nn.functional import normalize, pad
 
-from whenabouts.caching import cached_array
+from whenabouts.core.caching import cached_array
 from whenabouts.networks.presence import Background, presence
 
 

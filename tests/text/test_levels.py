@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from rattler.exceptions import GatewayError
 
 import whenabouts
-from whenabouts.errors import WhenaboutsError
-from whenabouts.text import parser
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.text import spacy_model
 from whenabouts.text.levels import NOTHING, level_texts
 
 MOPS = "The man in a red shirt mops the floor slowly"
@@ -17,9 +17,9 @@ MOPS = "The man in a red shirt mops the floor slowly"
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     """The user's parser, and an empty cache of parses."""
-    parser.load_parser()
+    spacy_model.load_parser()
     folder = tmp_path / "cache" / "whenabouts" / "text"
-    monkeypatch.setattr(parser, "cache_folder", lambda: folder)
+    monkeypatch.setattr(spacy_model, "cache_folder", lambda: folder)
     return folder
 
 
@@ -98,9 +98,9 @@ def test_a_failed_download_says_what_to_do_and_leaves_nothing(cache, monkeypatch
     async def offline(scratch):
         raise GatewayError("no route")
 
-    monkeypatch.setattr(parser, "_download", offline)
+    monkeypatch.setattr(spacy_model, "_download", offline)
     with pytest.raises(WhenaboutsError, match=r"no route.*run once with a network"):
-        parser.load_parser.__wrapped__()
+        spacy_model.load_parser.__wrapped__()
     assert not any(path.is_dir() for path in cache.iterdir())
 
 

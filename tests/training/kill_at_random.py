@@ -8,7 +8,7 @@ import time
 
 import torch
 
-import whenabouts.auditing.run  # noqa: F401
+import whenabouts.auditing.audit  # noqa: F401
 from whenabouts.cli.app import main
 
 kills, arguments = int(sys.argv[1]), sys.argv[2:]

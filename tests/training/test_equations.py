@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import torch
 
-from whenabouts.dataset import Spans
+from whenabouts.core.spans import Span
+from whenabouts.data.dataset import Spans
 from whenabouts.networks.seam import Scores
 from whenabouts.settings.teaching import TeachingSettings
-from whenabouts.spans import Span
 from whenabouts.training.mixture import Mixture, clean_probabilities
 from whenabouts.training.objectives import cross_entropy, iou_target, label_distribution
 from whenabouts.training.refinement import curriculum_loss, disagreement, refine, sharpen

@@ -7,14 +7,14 @@ import pytest
 import torch
 from recurring_actions import EVENTS, World
 
-from whenabouts.model import Ask, Model
-from whenabouts.search.explain import explain, weigh_levels
+from whenabouts.core.spans import iou
+from whenabouts.data.batch import make_batch
+from whenabouts.exports.explanation import explain, weigh_levels
+from whenabouts.inference.model import Ask, Model
 from whenabouts.settings.presets import resolve
 from whenabouts.settings.published import PUBLISHED
-from whenabouts.spans import iou
 from whenabouts.studies.hln_measures import by_level
 from whenabouts.training.fitting import fit
-from whenabouts.windows import make_batch
 
 MAP = {"clips": EVENTS, "lengths": [EVENTS], "kernel": 3, "layers": 1}
 SMALL = {

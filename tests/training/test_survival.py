@@ -14,7 +14,7 @@ from planted_events import plant
 
 import whenabouts
 from whenabouts import Model, WhenaboutsError
-from whenabouts.features.source import Recipe
+from whenabouts.library.recipe import Recipe
 from whenabouts.training.checkpoint import CHECKPOINT, Checkpoint
 
 

@@ -13,7 +13,7 @@ from whenabouts.video import UnreadableVideo, cut_clip, thumbnail
 from whenabouts.video.hdr import HLG, PQ, tone_map
 from whenabouts.video.reader import read_video
 from whenabouts.video.sampling import sample_frames
-from whenabouts.video.stillness import stills
+from whenabouts.video.unchanged_runs import stills
 
 
 def sampled(path, step=1.0):

@@ -15,10 +15,10 @@ from tiny_encoders import tiny_siglip
 
 import whenabouts
 from whenabouts import encoders
-from whenabouts.features.library import Library
+from whenabouts.core.spans import Span
 from whenabouts.labels.label import Label
+from whenabouts.library.catalogue import Library
 from whenabouts.networks.presence import Background
-from whenabouts.spans import Span
 from whenabouts.web.app import create_app
 
 

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 import whenabouts
 from whenabouts.auditing.report import write_report
-from whenabouts.features.library import Library
-from whenabouts.web import review
+from whenabouts.library.catalogue import Library
+from whenabouts.projects import review
 
 IS_RED = """video => {
     if (video.seeking || video.readyState < 2) return null;

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError
 
 TOKEN = "correct+horse/battery="
 

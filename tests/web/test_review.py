@@ -5,7 +5,7 @@ import pytest
 from made_audits import audit_of
 
 import whenabouts.labels
-from whenabouts.spans import Span
+from whenabouts.core.spans import Span
 
 
 def decide(api, position, action, **more):

@@ -9,8 +9,8 @@ from made_audits import audit_of
 from PIL import Image
 
 import whenabouts
-from whenabouts import sources
-from whenabouts.options import Source
+from whenabouts.data import loading
+from whenabouts.data.options import Source
 
 
 @pytest.fixture
@@ -108,7 +108,7 @@ def test_kept_moments_outlive_the_library_and_export_for_training(client, footag
     exported = tmp_path / f"kept.{format}"
     exported.write_bytes(client(library=tmp_path / "emptied").get(f"/api/kept/export?format={format}").content)
     source = Source(videos=footage.lake.parent, library=footage.library, encoder=footage.encoder)
-    loaded = sources.load(exported, source)
+    loaded = loading.load(exported, source)
     assert [(label.query, label.spans) for label in loaded.labels] == [("=red square", ((12, 18), (25, 30)))]
     assert list(loaded.video_files.values()) == [footage.lake]
 

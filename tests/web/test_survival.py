@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 import httpx
 import pytest
 
-from whenabouts.web.review import Review
+from whenabouts.projects.review import Review
 
 TORN_WRITE = """
 import os, sqlite3, sys

@@ -7,10 +7,10 @@ from statistics import fmean
 
 import numpy as np
 
-from whenabouts.auditing.findings import Finding, Reason, Record
 from whenabouts.auditing.judging import Judgement
+from whenabouts.auditing.results import Finding, Reason, Record
+from whenabouts.core.spans import Span, iou, label_iou
 from whenabouts.labels.label import Label
-from whenabouts.spans import Span, iou, label_iou
 
 EXPLAINED_FROM, FLAGGED_FROM, CORRECTED_FROM = 0.3, 0.7, 0.85  # suspicions
 FLAGGED_BY_WEAK_JUDGES_FROM = 0.98

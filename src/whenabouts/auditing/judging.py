@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from whenabouts.dataset import Lesson, Spans
-from whenabouts.model import Model
-from whenabouts.networks import decoding
+from whenabouts.core.spans import Floats, Span, label_iou, suppress
+from whenabouts.data.dataset import LabelledBatch, Spans
+from whenabouts.inference import decoder
+from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores
-from whenabouts.spans import Floats, Span, label_iou, suppress
 from whenabouts.training import label_noise
 from whenabouts.training.cross_teaching import CrossTeaching, suspicion
 from whenabouts.training.fitting import Fitted
@@ -61,8 +61,8 @@ def judge_labels(fitted: Fitted, method: CrossTeaching) -> dict[int, Judgement]:
     """By index into the dataset's labels. One whose spans lie in several windows is as suspect as its worst part."""
     judges = [(fitted.model.only(fold), method.labelled(examples)) for fold, examples in enumerate(method.folds())]
     seen = [method.measure(judge, examples, method.observe) for judge, examples in judges]
-    evidence, company, *_ = map(torch.cat, zip(*seen, strict=True))
-    noise, _ = label_noise.fit(evidence, company)
+    evidence, agreement, *_ = map(torch.cat, zip(*seen, strict=True))
+    noise, _ = label_noise.fit(evidence, agreement)
     opinions = [opinion for judge, examples in judges for opinion in _opinions(method, judge, examples, noise)]
     absences = _absences(np.array([opinion.absence_odds for opinion in opinions]))
     by_label: dict[int, list[Judgement]] = defaultdict(list)
@@ -79,15 +79,15 @@ def judge_labels(fitted: Fitted, method: CrossTeaching) -> dict[int, Judgement]:
 def _opinions(method: CrossTeaching, judge: Model, examples: list[int], noise: Noise) -> Iterator[_Opinion]:
     blind_spot = method.blind_spot
     for indices in method.dataset.batches(examples, JUDGED_AT_ONCE):
-        lesson = method.dataset.lesson(indices)
-        scores = method.scores_of(judge, lesson)
-        chances = label_noise.kernels(scores, lesson)
-        strict, lenient = (label_noise.judge(scores, lesson, chances, noise, each) for each in (0, blind_spot))
-        doubts = suspicion(scores, lesson, lenient).lerp(suspicion(scores, lesson, strict), WRONG_IN_THE_BLIND_SPOT)
+        batch = method.dataset.batch(indices)
+        scores = method.scores_of(judge, batch)
+        chances = label_noise.kernels(scores, batch)
+        strict, lenient = (label_noise.judge(scores, batch, chances, noise, each) for each in (0, blind_spot))
+        doubts = suspicion(scores, batch, lenient).lerp(suspicion(scores, batch, strict), WRONG_IN_THE_BLIND_SPOT)
         # A label's several spans are not the independent witnesses that the verdict takes them for.
-        doubts = (USUAL_LOG_ODDS + (doubts.logit(1e-7) - USUAL_LOG_ODDS) / lesson.spans.counts.sqrt()).sigmoid()
-        presence = judge.presence(lesson.batch, scores)
-        recurs = _recurrences(scores, lesson, judge) * (presence > 0)
+        doubts = (USUAL_LOG_ODDS + (doubts.logit(1e-7) - USUAL_LOG_ODDS) / batch.spans.counts.sqrt()).sigmoid()
+        presence = judge.presence(batch.inputs, scores)
+        recurs = _recurrences(scores, batch, judge) * (presence > 0)
         doubts = doubts.minimum(1 - (1 - WRONG_AMONG_RECURRENCES) * recurs)
 
         def allowing_for_blindness(odds: Tensor) -> Tensor:
@@ -97,44 +97,44 @@ def _opinions(method: CrossTeaching, judge: Model, examples: list[int], noise: N
         if_misplaced = ABSENT_AMONG_MISPLACED * allowing_for_blindness(unseen)
         absent = doubts * misplaced * if_misplaced / (1 + if_misplaced)
         # An absent sentence's span has no more to do with the video than a misplaced one has.
-        odds = allowing_for_blindness(unseen * misplaced / noise.shares.to(doubts)[lesson.company, -1])
+        odds = allowing_for_blindness(unseen * misplaced / noise.shares.to(doubts)[batch.agreement, -1])
         shifts = label_noise.SHIFTS.to(doubts)
-        shift = lenient.kinds @ shifts * lesson.spans.max(lesson.spans.times.diff()[:, 0])
+        shift = lenient.kinds @ shifts * batch.spans.max(batch.spans.times.diff()[:, 0])
         numbers = torch.stack([doubts, absent, lenient.kinds @ shifts.sign(), shift, odds], dim=1).tolist()
-        suggestions = _suggestions(scores, lesson, lenient.truth)
+        suggestions = _suggestions(scores, batch, lenient.truth)
         for index, (spans, sureness), row in zip(indices, suggestions, numbers, strict=True):
             example = method.dataset.examples[index]
             moved = tuple(map(Span._make, (spans.astype(float) + example.window.start).tolist()))
             yield _Opinion(example.label, judge, Judgement(row[0], row[1], moved, sureness, row[2], row[3]), row[4])
 
 
-def _recurrences(scores: Scores, lesson: Lesson, judge: Model) -> Tensor:
+def _recurrences(scores: Scores, batch: LabelledBatch, judge: Model) -> Tensor:
     """In 0..1, how surely each label marks another occurrence: apart from the judge's answer, yet as relevant.
 
     A distribution over spans can favour one of two true occurrences a hundredfold; the rows' relevance does not.
     """
     if scores.relevance is None:
-        return torch.zeros_like(lesson.durations)
-    queries = torch.arange(len(lesson), device=scores.logits.device)
+        return torch.zeros_like(batch.durations)
+    queries = torch.arange(len(batch), device=scores.logits.device)
     best = judge.worth(scores).masked_fill(~scores.mask, -1).argmax(1)
-    real = lesson.batch.row_mask[lesson.batch.video_of_query]
+    real = batch.inputs.row_mask[batch.inputs.video_of_query]
     usual = scores.relevance.masked_fill(~real, torch.nan).nanquantile(0.25, dim=1)
     labelled, answered = (
-        (normalize(rows_inside(spans, lesson), p=1) * scores.relevance).sum(1) - usual
-        for spans in (lesson.spans, Spans(scores.spans[queries, best], queries, len(lesson)))
+        (normalize(rows_inside(spans, batch), p=1) * scores.relevance).sum(1) - usual
+        for spans in (batch.spans, Spans(scores.spans[queries, best], queries, len(batch)))
     )
-    apart = lesson.spans.max(span_ious(scores, lesson.spans))[queries, best] < DISTINCT_BELOW_IOU
+    apart = batch.spans.max(span_ious(scores, batch.spans))[queries, best] < DISTINCT_BELOW_IOU
     low, high = RECURRENCE_RAMP
     return apart * ((labelled / answered.clamp(min=2) - low) / (high - low)).clamp(0, 1)
 
 
-def _suggestions(scores: Scores, lesson: Lesson, truth: Tensor) -> Iterator[tuple[Floats, float]]:
+def _suggestions(scores: Scores, batch: LabelledBatch, truth: Tensor) -> Iterator[tuple[Floats, float]]:
     """For each example, the best guess at each of its spans, less any that repeat a surer one or are far less sure."""
-    owners, beliefs = lesson.spans.owners, normalize(truth, p=1, eps=1e-30)
-    best = decoding.expected_credit(scores, beliefs).masked_fill(~scores.mask[owners], -1).argmax(1)
-    counts = lesson.spans.counts.tolist()
+    owners, beliefs = batch.spans.owners, normalize(truth, p=1, eps=1e-30)
+    best = decoder.expected_credit(scores, beliefs).masked_fill(~scores.mask[owners], -1).argmax(1)
+    counts = batch.spans.counts.tolist()
     guesses = scores.spans[owners, best].cpu().split(counts)
-    sureties = (decoding.overlaps(scores)[0][best] * beliefs).sum(1).cpu().split(counts)
+    sureties = (decoder.overlaps(scores)[0][best] * beliefs).sum(1).cpu().split(counts)
     for spans, sureness in zip(map(Tensor.numpy, guesses), map(Tensor.numpy, sureties), strict=True):
         distinct = suppress(spans, sureness, DISTINCT_BELOW_IOU, len(spans))
         kept = [each for each in distinct if 2 * sureness[each] >= sureness.max()]

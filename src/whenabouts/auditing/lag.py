@@ -7,8 +7,8 @@ from statistics import fmean
 import numpy as np
 
 from whenabouts.auditing.judging import Judgement
-from whenabouts.model import Ask, Model
-from whenabouts.spans import Span
+from whenabouts.core.spans import Span
+from whenabouts.inference.model import Ask, Model
 from whenabouts.training.fitting import Fitted
 
 SMALLEST_SHARE = 0.1

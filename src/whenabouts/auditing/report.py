@@ -4,7 +4,6 @@ from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +11,10 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from whenabouts import video
-from whenabouts.auditing.findings import Audit, Finding
-from whenabouts.console import log, printable
-from whenabouts.spans import Floats, Span, clock_text
-from whenabouts.storage import write_text
+from whenabouts.auditing.results import Audit, Finding
+from whenabouts.core.console import log, printable
+from whenabouts.core.spans import Floats, Span, clock_text
+from whenabouts.core.storage import LOOK, write_text
 
 MOST_SUSPECTS, MOST_PICTURED, MOST_RECORDS = 500, 50, 100
 _MOST_SPANS = 20
@@ -63,7 +62,7 @@ def write_report(audit: Audit, path: Path) -> None:
     pages.filters |= {"clock": clock_text, "printable": printable, "grouped": "{:,}".format, "percent": "{:.0%}".format}
     flagged = [finding for finding in audit.findings if finding.flagged]
     page = pages.get_template("report.html.jinja").render(
-        look=files("whenabouts.web").joinpath("static/look.css").read_text(encoding="utf-8"),
+        look=LOOK.read_text(encoding="utf-8"),
         summary=audit.summary,
         suspicion=_suspicion_histogram(audit.findings),
         reasons=Counter(finding.reason for finding in flagged).most_common(),

@@ -3,6 +3,8 @@
 import io
 import logging
 import sys
+import traceback
+from typing import Annotated
 
 import typer
 
@@ -20,8 +22,10 @@ from whenabouts.cli.commands import (
     study,
     train,
 )
-from whenabouts.console import log, printable
-from whenabouts.errors import WhenaboutsError
+from whenabouts.cli.options import as_option
+from whenabouts.core.console import log, printable
+from whenabouts.core.errors import WhenaboutsError, spelling
+from whenabouts.core.version import __version__
 
 app = typer.Typer(
     help="Find when a sentence happens in a video.",
@@ -32,6 +36,19 @@ app = typer.Typer(
 )
 for module in (find, index, library, train, predict, evaluate, audit, labels, parse, study, serve, demo):
     module.register(app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print("whenabouts", __version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 class _Messages(logging.Handler):
@@ -45,16 +62,20 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     log.handlers = [_Messages()]
     log.setLevel(logging.INFO)
+    usual_spelling = spelling.set(as_option)
     try:
         app(arguments, prog_name="whenabouts")
     except WhenaboutsError as error:
         _fail(str(error))
-    except RuntimeError as error:
-        if type(error).__name__ != "OutOfMemoryError":  # PyTorch's, which is not imported here
-            raise
-        _fail("the GPU ran out of memory; in training, pass fewer queries at once with --set queries_per_pass=N")
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception as error:  # left to Python it would exit with 1, which means "no match"
+        if type(error).__name__ == "OutOfMemoryError":  # PyTorch's, which is not imported here
+            _fail("the GPU ran out of memory; in training, pass fewer queries at once with --set queries_per_pass=N")
+        traceback.print_exception(error)
+        _fail("this is a fault in whenabouts; please report it with the lines above")
+    finally:
+        spelling.reset(usual_spelling)
 
 
 def _fail(message: str) -> None:

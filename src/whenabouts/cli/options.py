@@ -2,16 +2,15 @@
 
 import functools
 import inspect
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from whenabouts.errors import WhenaboutsError
-from whenabouts.options import ReadingOptions, SourceOptions, TimeUnit
-
-__all__ = ["ReadingOptions", "SourceOptions", "with_reading_options", "with_source_options"]
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.labels.options import TimeUnit
 
 Command = Callable[..., None]
 
@@ -82,4 +81,35 @@ ChangesOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; `whenabouts settings` lists them."),
 ]
+LibraryOption = Annotated[Path | None, typer.Option("--library", metavar="DIR", help="Where encoded videos are kept.")]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32, metavar="N", help="One seed gives one result.")]
+
+
+def parse_changes(assignments: list[str] | None) -> dict[str, Any]:
+    """`KEY=VALUE` texts as changes. A value is JSON, or else a word or a list of them with commas between."""
+    from whenabouts.settings.presets import flatten, resolve
+
+    changes = {}
+    for assignment in assignments or ():
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise WhenaboutsError(f"--set takes KEY=VALUE, as in epochs=10, not {assignment!r}")
+        try:
+            value = json.loads("null" if text.lower() == "none" else text)
+        except ValueError:
+            value = text
+        default = dict(flatten(resolve().model_dump())).get(key.strip())
+        if isinstance(default, tuple) and not isinstance(value, list):
+            value = [part.strip() for part in text.strip("[]()").split(",")]
+        changes[key.strip()] = value
+    return changes
+
+
+def as_option(name: str, value: object) -> str:
+    """A verb's keyword and its value, as they are typed on the command line."""
+    option = "--" + {"columns": "column", "settings": "set", "tiers": "tier"}.get(name, name).replace("_", "-")
+    if isinstance(value, dict):
+        return " ".join(f"{option} {key}={item}" for key, item in value.items())
+    if isinstance(value, bool):
+        return option if value else option.replace("--", "--no-")
+    return option if value is None else f"{option} {value}"

@@ -1,0 +1,1 @@
+"""The whole loop on videos that it draws."""

@@ -14,10 +14,10 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageOps
 
-from whenabouts.console import progress
+from whenabouts.core.console import progress
+from whenabouts.core.spans import Span
 from whenabouts.demonstration import drawing
 from whenabouts.labels.label import Label
-from whenabouts.spans import Span
 from whenabouts.video.writing import write_mp4
 
 SECONDS = 20
@@ -115,15 +115,15 @@ def _event(thing: _Thing, random: Random) -> _Event:
 
 
 def _film(events: list[_Event], random: Random, path: Path) -> None:
-    scenery = drawing.lakeside(random)
+    appearance = drawing.lakeside(random)
     cloud, birds = drawing.sprite(drawing.cloud, "#ffffff"), drawing.sprite(drawing.birds, "#39415a")
     passing = [
         (sprite, random.uniform(0, drawing.WIDTH), random.uniform(8, 70), speed * random.uniform(0.6, 1.4))
         for sprite, speed in [(cloud, 3), (cloud, 3), (birds, -22)]
     ]
-    with write_mp4(path, scenery.size, _RATE, preset="superfast") as writer:
+    with write_mp4(path, appearance.size, _RATE, preset="superfast") as writer:
         for number in range(SECONDS * _RATE):
-            seconds, frame = number / _RATE, scenery.copy()
+            seconds, frame = number / _RATE, appearance.copy()
             for sprite, x, y, speed in passing:
                 _paste(frame, sprite, (x + speed * seconds) % (drawing.WIDTH + sprite.width) - sprite.width, y)
             for event in sorted(events, key=lambda event: event.thing.foot):

@@ -5,13 +5,12 @@ import threading
 from functools import cache
 from pathlib import Path
 
-from whenabouts.encoders.interface import Calibration, EncodedSentence, FrameEncoder, TextEncoder
-from whenabouts.storage import StrPath
+from whenabouts.core.storage import StrPath
+from whenabouts.encoders.interface import EncodedSentence, FrameEncoder, TextEncoder
 
 __all__ = [
     "DEFAULT_FRAME_ENCODER",
     "DEFAULT_SENTENCE_ENCODER",
-    "Calibration",
     "EncodedSentence",
     "FrameEncoder",
     "TextEncoder",

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from whenabouts.console import log
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError
 
 TWO_SIDED = ("clip", "siglip")
 """Model types whose frames and sentences share a space."""

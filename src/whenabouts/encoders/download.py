@@ -11,8 +11,8 @@ from typing import Any
 from huggingface_hub import errors, hf_hub_download
 from tqdm import tqdm
 
-from whenabouts.console import log
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError
 
 
 def download_first(name: str, choices: tuple[str, ...], commit: str | None) -> Path | None:

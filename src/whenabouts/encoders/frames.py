@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from whenabouts import hardware
+from whenabouts.core import devices
 from whenabouts.encoders import DEFAULT_FRAME_ENCODER, kernels
 from whenabouts.encoders.checkpoint import PREPROCESSORS, TWO_SIDED, Checkpoint
 from whenabouts.encoders.interface import Frames
@@ -71,7 +71,7 @@ class PretrainedFrames:
             self._embed = kernels.linear(patch_weight.permute(0, 2, 3, 1).flatten(1), None)
             self._ends = _ClipEnds(weights) if checkpoint.type == "clip" else _SiglipEnds(weights)
             # What int8 costs in accuracy differs from model to model, and was measured for the default alone.
-            in_int8 = name == DEFAULT_FRAME_ENCODER and hardware.prefers_int8(weights.device)
+            in_int8 = name == DEFAULT_FRAME_ENCODER and devices.prefers_int8(weights.device)
             self._tower = Tower(weights, in_int8=in_int8)
         with checkpoint.reading("preprocessor"):
             preprocessor = document.get("image_processor", document)
@@ -82,9 +82,9 @@ class PretrainedFrames:
 
     def encode(self, frames: Frames) -> NDArray[np.float32]:
         device = self._weights.device
-        if hardware.has_onednn(device):
+        if devices.has_onednn(device):
             # A frame to a core: its states stay in that core's cache, and no core waits for one that is decoding.
-            rows = list(hardware.core_pool().map(self._encode, ([frame] for frame in frames)))
+            rows = list(devices.core_pool().map(self._encode, ([frame] for frame in frames)))
         else:
             size = max(1, tokens_per_batch(device) // (self.input_size // self._patch) ** 2)
             rows = [self._encode(frames[first : first + size]) for first in range(0, len(frames), size)]

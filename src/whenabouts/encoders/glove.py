@@ -11,9 +11,9 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from whenabouts.console import log
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError
 from whenabouts.encoders.interface import EncodedSentence, tidy
-from whenabouts.errors import WhenaboutsError
 
 _WORDS = re.compile(r"\w+?(?=n't\b)|n't\b|'s\b|\w+")  # split as GloVe's corpus was: "does n't", "man 's"
 _NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
@@ -24,8 +24,6 @@ _LONGEST_ROW = 1 << 20  # bytes
 
 class Glove:
     """Words are lower-cased, and an unknown word is a row of zeros, as in 2D-TAN."""
-
-    calibration = None
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -55,7 +53,7 @@ class Glove:
         for sentence, words in split.items():
             tokens = np.stack([vectors[word] for word in words])
             total = tokens.sum(0)
-            encoded[sentence] = EncodedSentence(tokens.astype(np.float16), total / (np.linalg.norm(total) or 1), words)
+            encoded[sentence] = EncodedSentence(tokens.astype(np.float16), total / (np.linalg.norm(total) or 1))
         if blank := [sentence for sentence in encoded if not encoded[sentence].sentence.any()]:
             log.warning("%s has no word of %d sentence(s), such as %r", self._path, len(blank), blank[0][:40])
         return [encoded[sentence] for sentence in sentences]

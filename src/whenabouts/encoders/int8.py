@@ -10,7 +10,7 @@ from functools import reduce
 import torch
 from torch import Tensor
 
-from whenabouts import hardware
+from whenabouts.core import devices
 from whenabouts.encoders import kernels
 from whenabouts.encoders.kernels import Layer
 
@@ -24,7 +24,7 @@ def linear(weight: Tensor, bias: Tensor, activation: str | None = None) -> Layer
     """Float32 in and out. With an activation one scale serves the whole input, so give it one frame at a time."""
     turn = _turner()
     turned = turn(weight)
-    weight_scales = turned.abs().amax(1).clamp_(min=_TINY) / (_LARGEST if hardware.has_vnni() else _LARGEST // 2)
+    weight_scales = turned.abs().amax(1).clamp_(min=_TINY) / (_LARGEST if devices.has_vnni() else _LARGEST // 2)
     integers = turned.div_(weight_scales[:, None]).round_().to(torch.int8)
     packed = torch.ops.onednn.qlinear_prepack(integers, [kernels.USUAL_TOKENS, weight.shape[1]])
     weight_zeros = torch.zeros(len(weight), dtype=torch.long)

@@ -14,27 +14,14 @@ Frames = NDArray[np.uint8] | Sequence[NDArray[np.uint8]]
 @dataclass(frozen=True, eq=False)
 class EncodedSentence:
     tokens: NDArray[np.float16]
-    """`(len(words), width)`: a state for each token of the sentence, without start, end or padding. Never empty."""
+    """`(tokens, width)`: a state for each token of the sentence, without start, end or padding. Never empty."""
     sentence: NDArray[np.float32]
     """`(width,)`, of unit length."""
-    words: tuple[str, ...]
-    """The piece of the sentence that each token stands for."""
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """SigLIP's learnt chance that a sentence describes a frame is sigmoid(scale * cosine + bias)."""
-
-    scale: float
-    bias: float
 
 
 class TextEncoder(Protocol):
     @property
     def width(self) -> int: ...
-
-    @property
-    def calibration(self) -> Calibration | None: ...
 
     def encode(self, sentences: Sequence[str]) -> list[EncodedSentence]: ...
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from whenabouts import hardware
+from whenabouts.core import devices
 
 Layer = Callable[[Tensor], Tensor]
 
@@ -30,7 +30,7 @@ USUAL_TOKENS = 196  # a hint for the layout of packed weights
 
 def linear(weight: Tensor, bias: Tensor | None, activation: str | None = None) -> Layer:
     activate = _ACTIVATIONS[activation]
-    if not hardware.has_onednn(weight.device):
+    if not devices.has_onednn(weight.device):
         return lambda states: activate(functional.linear(states, weight, bias))
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_TOKENS)
     if activation in FUSED:

@@ -7,11 +7,11 @@ from contextlib import nullcontext
 import torch
 from torch import Tensor
 
-from whenabouts import hardware
-from whenabouts.console import log, printable, progress
+from whenabouts.core import devices
+from whenabouts.core.console import log, printable, progress
 from whenabouts.encoders import kernels
 from whenabouts.encoders.checkpoint import BERT_LIKE, TWO_SIDED, Checkpoint
-from whenabouts.encoders.interface import Calibration, EncodedSentence, tidy
+from whenabouts.encoders.interface import EncodedSentence, tidy
 from whenabouts.encoders.tokens import Tokens, tokenizer
 from whenabouts.encoders.tower import Tower, Weights, tokens_per_batch, unit_rows
 
@@ -32,10 +32,6 @@ class _TwoSidedText:
         projection = weights["text_projection.weight" if clip else "head.weight"]
         self._project = kernels.linear(projection, None if clip else weights["head.bias"])
         self.width, self.longest = len(projection), len(self._positions)
-        self.calibration = None
-        if not clip:
-            scale, offset = weights.mapped("logit_scale").float().exp(), weights.mapped("logit_bias")
-            self.calibration = Calibration(scale.item(), offset.item())
 
     def __call__(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         embedded = self._weights.place(self._table[ids] + self._positions[: ids.shape[1]])
@@ -44,8 +40,6 @@ class _TwoSidedText:
 
 
 class _Bert:
-    calibration = None
-
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._weights = weights = Weights(checkpoint, None)
         self._table = weights.mapped("embeddings.word_embeddings.weight")
@@ -63,17 +57,15 @@ class _Bert:
 class _OtherBertLike:
     """MPNet, RoBERTa and the like, which transformers runs."""
 
-    calibration = None
-
     def __init__(self, checkpoint: Checkpoint) -> None:
         import transformers
 
         transformers.logging.disable_progress_bar()
         transformers.logging.set_verbosity_error()
-        self._device = hardware.device()
+        self._device = devices.device()
         model, report = transformers.AutoModel.from_pretrained(
             checkpoint.folder,
-            dtype=hardware.fast_dtype(self._device),
+            dtype=devices.fast_dtype(self._device),
             use_safetensors=True,
             trust_remote_code=False,
             output_loading_info=True,
@@ -104,7 +96,6 @@ class PretrainedSentences:
         self._tokenize = tokenizer(checkpoint, self._model.longest)
         self._told_of_cuts = False
         self.width = self._model.width
-        self.calibration = self._model.calibration
 
     @torch.inference_mode()
     def encode(self, sentences: Sequence[str]) -> list[EncodedSentence]:
@@ -123,8 +114,8 @@ class PretrainedSentences:
             states, pooled = self._model(torch.tensor([tokens.ids for tokens in batch]))
             vectors = unit_rows(pooled).numpy()
         for tokens, state, vector in zip(batch, states.half().cpu().numpy(), vectors, strict=True):
-            words = tokens.words or ("",)  # a sentence of no tokens gets its first marker's state
-            yield EncodedSentence(state[tokens.first_word : tokens.first_word + len(words)].copy(), vector, words)
+            count = max(1, tokens.count)  # a sentence of no tokens gets its first marker's state
+            yield EncodedSentence(state[tokens.first_word : tokens.first_word + count].copy(), vector)
 
     def _tell_of_cuts(self, cut: list[str]) -> None:
         if cut and not self._told_of_cuts:
@@ -139,5 +130,5 @@ def _batches(tokens: dict[str, Tokens]) -> Iterator[list[str]]:
     for sentence, its in tokens.items():
         by_length[len(its.ids)].append(sentence)
     for length, sentences in by_length.items():
-        size = max(1, tokens_per_batch(hardware.device()) // length)
+        size = max(1, tokens_per_batch(devices.device()) // length)
         yield from (sentences[first : first + size] for first in range(0, len(sentences), size))

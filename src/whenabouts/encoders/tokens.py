@@ -13,8 +13,8 @@ class Tokens:
     ids: list[int]
     """All that the model reads: with start and end tokens, and for SigLIP padding."""
     first_word: int
-    """Where in `ids` the tokens of `words` begin."""
-    words: tuple[str, ...]
+    """Where in `ids` the sentence's own `count` tokens begin."""
+    count: int
     cut: bool
 
 
@@ -41,8 +41,7 @@ def _from_sentencepiece(path: Path, longest: int) -> Tokenize:
     def tokenize(text: str) -> Tokens:
         whole = pieces.encode(text.lower().translate(dropped))
         ids = whole[: longest - 1]
-        words = tuple(pieces.decode([token]).strip() for token in ids)
-        return Tokens([*ids, end] + [padding] * (longest - 1 - len(ids)), 0, words, len(ids) < len(whole))
+        return Tokens([*ids, end] + [padding] * (longest - 1 - len(ids)), 0, len(ids), len(ids) < len(whole))
 
     return tokenize
 
@@ -65,8 +64,9 @@ def _from_json(checkpoint: Checkpoint, path: Path, longest: int) -> Tokenize:
         encoding = pieces.encode(text, add_special_tokens=False)
         count = sum(encoding.attention_mask)
         encoding.truncate(min(count, room))
-        words = tuple(text[start:end].strip() for start, end in encoding.offsets)
         encoding = pieces.post_process(encoding)
-        return Tokens(encoding.ids, encoding.special_tokens_mask.index(0) if words else 0, words, count > room)
+        return Tokens(
+            encoding.ids, encoding.special_tokens_mask.index(0) if count else 0, min(count, room), count > room
+        )
 
     return tokenize

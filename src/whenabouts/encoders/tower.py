@@ -12,7 +12,7 @@ from safetensors import safe_open
 from torch import Tensor
 from torch.nn import functional
 
-from whenabouts import hardware
+from whenabouts.core import devices
 from whenabouts.encoders import int8, kernels
 from whenabouts.encoders.checkpoint import Checkpoint
 from whenabouts.encoders.kernels import Layer
@@ -62,8 +62,8 @@ class Weights:
     """Makes layers from one side ("text", "vision", or None for BERT) of a checkpoint."""
 
     def __init__(self, checkpoint: Checkpoint, side: str | None) -> None:
-        self.device = hardware.device()
-        self.dtype = hardware.fast_dtype(self.device)
+        self.device = devices.device()
+        self.dtype = devices.fast_dtype(self.device)
         self.type = checkpoint.type
         self.prefix = f"{side}_model." if side else ""
         given = checkpoint.config

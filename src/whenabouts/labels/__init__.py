@@ -2,19 +2,19 @@
 
 from typing import TYPE_CHECKING
 
-from whenabouts.lazy import on_first_use
+from whenabouts.core.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from whenabouts.labels.checking import check as check
     from whenabouts.labels.label import Label as Label
     from whenabouts.labels.noise import corrupt as corrupt
     from whenabouts.labels.reading import read as read
+    from whenabouts.labels.survey import check as check
     from whenabouts.labels.writing import convert as convert
     from whenabouts.labels.writing import write as write
 
 _HOMES = {
     "Label": "label",
-    "check": "checking",
+    "check": "survey",
     "convert": "writing",
     "corrupt": "noise",
     "read": "reading",

@@ -2,6 +2,7 @@
 
 import re
 
+from whenabouts.core.errors import setting
 from whenabouts.labels.problems import RowError, shown
 
 # Apostrophes already in front are guarded too, so that the guard can always be taken off again.
@@ -40,7 +41,7 @@ def clock_seconds(text: str, fps: float | None = None, shifted: bool = False) ->
         hours = hours % 12 + (12 if clock["half"].upper() == "PM" else 0)
     if clock["frames"]:
         if fps is None:
-            raise RowError(f"{shown(text)} counts frames, which need their rate: add --fps")
+            raise RowError(f"{shown(text)} counts frames, which need their rate: add {setting('fps')}")
         # A timecode counts whole frames to its second, so at 29.97 it runs slow.
         return ((3600 * hours + 60 * minutes + seconds) * max(round(fps), 1) + int(clock["frames"])) / fps
     if shifted and clock["hours"] and not seconds:

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from whenabouts.console import log, progress
-from whenabouts.errors import WhenaboutsError, did_you_mean
+from whenabouts.core.console import log, progress
+from whenabouts.core.errors import WhenaboutsError, did_you_mean
 from whenabouts.labels.formats.table import HEADERS, SheetReader
 from whenabouts.labels.label import Label
-from whenabouts.labels.names import NEAR_MATCHES, match_names, videos_in
+from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Outcome, Problem, Row, RowError, report, shown
 from whenabouts.labels.sheets import WORKBOOK_SUFFIXES, Roles, read_sheets
-from whenabouts.labels.vetting import place_of
-from whenabouts.options import Reading
+from whenabouts.labels.validation import place_of
 from whenabouts.video import UnreadableVideo
+from whenabouts.video.names import NEAR_MATCHES, match_names, videos_in
 
 _ROLES = Roles({"video": [*HEADERS["video"], "id"], "duration": HEADERS["duration"]}, {})
 
@@ -58,7 +58,7 @@ def _look_up(wanted: Sequence[str], path: Path, reading: Reading) -> tuple[dict[
                 durations[video] = _measure(files[name])
                 advance(1)
         return durations, files
-    from whenabouts.features.files import open_features
+    from whenabouts.library.feature_files import open_features
 
     features = open_features(path)
     return {video: features.duration(video) for video in features.look_up(wanted)}, features.videos

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from whenabouts.spans import Span
+from whenabouts.core.spans import Span
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError
 
 FILE_BYTES = 2**30
 QUERY_CHARACTERS = 10_000

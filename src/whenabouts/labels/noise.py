@@ -7,14 +7,14 @@ from random import Random
 from statistics import fmean
 from typing import Unpack, get_args
 
-from whenabouts.errors import WhenaboutsError, did_you_mean
+from whenabouts.core.errors import WhenaboutsError, did_you_mean, setting
+from whenabouts.core.spans import Span, label_iou
+from whenabouts.core.storage import StrPath, refuse_to_replace_input
 from whenabouts.labels.formats import jsonl
 from whenabouts.labels.label import Label
+from whenabouts.labels.options import NoiseKind, Reading, ReadingOptions
 from whenabouts.labels.reading import read
 from whenabouts.labels.writing import write
-from whenabouts.options import NoiseKind, Reading, ReadingOptions
-from whenabouts.spans import Span, label_iou
-from whenabouts.storage import StrPath, refuse_to_replace_input
 
 _SHORTEST = 0.1  # of its old length: clipping never leaves a span that the checks would throw out
 _DECIMALS = 2
@@ -113,14 +113,18 @@ def _check_request(labels: Sequence[Label], kind: str, ratio: float, level: floa
     if kind not in kinds:
         raise WhenaboutsError(f"no noise is called {kind!r}{did_you_mean(kind, kinds)}; use one of {', '.join(kinds)}")
     if not 0 <= ratio <= 1:
-        raise WhenaboutsError(f"--ratio is {ratio}; it must be a share from 0 to 1")
+        raise WhenaboutsError(f"{setting('ratio')} is {ratio}; it must be a share from 0 to 1")
     if level is not None and (kind != "moved" or not 0 <= level < 1):
-        raise WhenaboutsError("--level is 1 - IoU, from 0 to below 1, and goes with --kind moved only")
+        raise WhenaboutsError(
+            f"{setting('level')} is 1 - IoU, from 0 to below 1, and goes with {setting('kind', 'moved')} only"
+        )
     if kind == "swapped" and len({label.query for label in labels}) < 2:
         raise WhenaboutsError("swapping needs at least two different sentences")
     for label in labels:
         if kind in _MOVES and label.spans and label.duration is None:
-            raise WhenaboutsError(f"moving spans needs durations, and {label.video!r} has none; add --durations PATH")
+            raise WhenaboutsError(
+                f"moving spans needs durations, and {label.video!r} has none; add {setting('durations')}"
+            )
 
 
 def _moved(span: Span, duration: float, random: Random) -> Span:

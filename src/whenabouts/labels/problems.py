@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from whenabouts.console import log
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError
 from whenabouts.labels.label import Label
 
 _NAMED_IN_MESSAGES = 20

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.storage import StrPath
 from whenabouts.labels import recognition
 from whenabouts.labels.durations import with_durations
 from whenabouts.labels.formats import charades
 from whenabouts.labels.label import Label
+from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row, report
-from whenabouts.labels.vetting import vet
-from whenabouts.options import Reading
-from whenabouts.storage import StrPath
+from whenabouts.labels.validation import validate
 
 Labels = StrPath | Sequence[Label]
 
@@ -49,7 +49,7 @@ def parse(labels: Labels, reading: Reading) -> tuple[str, Iterable[Row]]:
 
 
 def usable_labels(rows: Iterable[Row], origin: str) -> list[Label]:
-    usable, problems = vet(rows)
+    usable, problems = validate(rows)
     report(origin, problems)
     if not usable:
         raise WhenaboutsError(f"{origin} holds no usable labels")

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError
 from whenabouts.labels.formats import activitynet, charades, elan, jsonl, label_studio, subtitles, table
 from whenabouts.labels.label import Label
+from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row, RowError, shown
 from whenabouts.labels.sheets import WORKBOOK_SUFFIXES
 from whenabouts.labels.textfiles import open_text, parse_json, read_text
-from whenabouts.options import Reading
 
 CHARADES = "Charades-STA"
 _ONE_VIDEO_EACH = {

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from whenabouts.errors import WhenaboutsError, did_you_mean
+from whenabouts.core.errors import WhenaboutsError, did_you_mean, setting
+from whenabouts.core.spans import clock_text
 from whenabouts.labels import limits
 from whenabouts.labels.cells import from_text
 from whenabouts.labels.problems import shown
 from whenabouts.labels.textfiles import open_text
-from whenabouts.spans import clock_text
 
 WORKBOOK_SUFFIXES = ".xlsx", ".xlsm"
 _DELIMITERS = ",;\t|"
@@ -79,7 +79,7 @@ def name_and_unit(header: str) -> tuple[str, str | None]:
 def read_sheets(path: Path, roles: Roles) -> list[Sheet]:
     """The table of a text file, or every sheet of a workbook that has the columns needed."""
     for role in roles.chosen.keys() - roles.usual.keys():
-        raise WhenaboutsError(f"--column has no role {role!r}; the roles are {', '.join(roles.usual)}")
+        raise WhenaboutsError(f"{setting('columns')} has no role {role!r}; the roles are {', '.join(roles.usual)}")
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         candidates = [_under_header(rows, roles) for rows in _worksheets(path)]
     else:
@@ -108,7 +108,7 @@ def _lacking(path: Path, sheet: Sheet, roles: Roles) -> WhenaboutsError:
         return WhenaboutsError(f"{path} has no column {name!r}{did_you_mean(name, sheet.header)}")
     return WhenaboutsError(
         f"{path} has no column for the {role} among {', '.join(map(shown, sheet.header[:12]))}; "
-        f"head it `{roles.usual[role][0]}`, or add --column {role}=HEADER"
+        f"head it `{roles.usual[role][0]}`, or add {setting('columns', {role: 'HEADER'})}"
     )
 
 

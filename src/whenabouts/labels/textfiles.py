@@ -8,10 +8,10 @@ from typing import Any, TextIO
 
 from pydantic_core import from_json
 
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.storage import replacing
 from whenabouts.labels import limits
 from whenabouts.labels.problems import RowError
-from whenabouts.storage import replacing
 
 
 @contextmanager

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from whenabouts.core.spans import Span
 from whenabouts.labels.problems import RowError, shown
-from whenabouts.spans import Span
 
 
 def number(value: Any, name: str) -> float:

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Unpack, get_args
 from urllib.parse import quote
 
-from whenabouts.console import log, printable
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.console import log, printable
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.storage import StrPath, refuse_to_replace_input
 from whenabouts.labels.formats import activitynet, jsonl, label_studio, subtitles, table
 from whenabouts.labels.formats.common import by_video
 from whenabouts.labels.label import Label
-from whenabouts.labels.names import could_be_one_video
+from whenabouts.labels.options import LabelFormat, Reading, ReadingOptions
 from whenabouts.labels.problems import counted
 from whenabouts.labels.reading import read
-from whenabouts.options import LabelFormat, Reading, ReadingOptions
-from whenabouts.storage import StrPath, refuse_to_replace_input
+from whenabouts.video.names import could_be_one_video
 
 _BY_SUFFIX: dict[str, LabelFormat] = {".jsonl": "jsonl", ".csv": "csv", ".tsv": "csv", ".vtt": "vtt"}
 _NOT_IN_NAMES = set('\\:*?"<>|')
@@ -34,7 +34,7 @@ def write(labels: Sequence[Label], path: StrPath, to: LabelFormat | None = None)
     path = Path(path)
     to = to or _format_of(path, labels)
     if to not in get_args(LabelFormat):
-        raise WhenaboutsError(f"--to is {to!r}; use one of {', '.join(get_args(LabelFormat))}")
+        raise WhenaboutsError(f"{setting('to')} is {to!r}; use one of {', '.join(get_args(LabelFormat))}")
     held = labels if to in ("jsonl", "csv") else [label for label in labels if label.spans]
     if labels and not held:
         raise WhenaboutsError(f"no label has spans, and {to} holds only those that do; write .jsonl or .csv")
@@ -69,7 +69,7 @@ def _write_subtitles(labels: Sequence[Label], path: Path) -> None:
     elif len(videos) > 1:
         raise WhenaboutsError(
             f"a WebVTT file holds one video, and these labels have {len(videos):,}; "
-            "for a file each, give a folder and --to vtt"
+            f"for a file each, give a folder and {setting('to', 'vtt')}"
         )
     else:
         subtitles.write(labels, path)

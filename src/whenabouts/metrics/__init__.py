@@ -1,0 +1,1 @@
+"""Recall, mAP, highlights and the blind baseline."""

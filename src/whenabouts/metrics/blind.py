@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.spans import ScoredSpan, iou
 from whenabouts.labels.label import Label
 from whenabouts.metrics.recall import MAP_MOMENTS
-from whenabouts.spans import ScoredSpan, iou
 
 _GRID_STEPS = 50
 _FITTING_IOU = 0.5
@@ -48,5 +48,5 @@ def blind_shares(train: Sequence[Label]) -> list[ScoredSpan]:
 
 def _duration(label: Label) -> float:
     if label.duration is None:
-        raise WhenaboutsError(f"the blind baseline needs the duration of {label.video!r}; add --durations PATH")
+        raise WhenaboutsError(f"the blind baseline needs the duration of {label.video!r}; add {setting('durations')}")
     return label.duration

@@ -7,19 +7,19 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from whenabouts.console import log
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.spans import Floats
+from whenabouts.core.storage import StrPath
 from whenabouts.labels.label import Label
-from whenabouts.labels.names import could_be_one_video
+from whenabouts.labels.options import Reading, ReadingOptions
 from whenabouts.labels.problems import counted, shown
 from whenabouts.labels.reading import Labels, collection_paused, origin_of, read
 from whenabouts.metrics import highlights, recall
 from whenabouts.metrics.blind import blind_moments
 from whenabouts.metrics.predictions import Prediction
 from whenabouts.metrics.predictions import read as read_predictions
-from whenabouts.options import Reading, ReadingOptions
-from whenabouts.spans import Floats
-from whenabouts.storage import StrPath
+from whenabouts.video.names import could_be_one_video
 
 # QVHighlights' classes: the lengths in seconds, above the first and up to the second.
 LENGTHS = {"short": (0, 10), "middle": (10, 30), "long": (30, np.inf)}

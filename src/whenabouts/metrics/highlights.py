@@ -7,11 +7,11 @@ from itertools import chain
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.spans import Floats
 from whenabouts.labels.label import Label
-from whenabouts.labels.vetting import place_of
+from whenabouts.labels.validation import place_of
 from whenabouts.metrics.recall import by_size, interpolated
-from whenabouts.spans import Floats
 
 CLIP_SECONDS = 2
 # The suffix of a metric's name, and the rating from which a clip is a highlight. Papers report "very good".

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.spans import ScoredSpan
+from whenabouts.core.storage import StrPath
 from whenabouts.labels import values
 from whenabouts.labels.problems import RowError, shown
 from whenabouts.labels.textfiles import numbered_lines, parse_json_object, write_json_lines
-from whenabouts.spans import ScoredSpan
-from whenabouts.storage import StrPath
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from whenabouts.spans import Floats, ScoredSpan, Span, iou
+from whenabouts.core.spans import Floats, ScoredSpan, Span, iou
 
 RECALL_RANKS = 1, 5
 RECALL_IOUS = 0.1, 0.3, 0.5, 0.7

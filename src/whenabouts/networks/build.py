@@ -4,14 +4,14 @@ from typing import Any
 
 from torch import nn
 
-from whenabouts.networks.cbln import Cbln
 from whenabouts.networks.compact import Compact
-from whenabouts.networks.ctr import Ctr
 from whenabouts.networks.hierarchy import Hierarchy
-from whenabouts.networks.ms_tan import MsTan
+from whenabouts.networks.published.cbln import Cbln
+from whenabouts.networks.published.ctr import Ctr
+from whenabouts.networks.published.ms_tan import MsTan
+from whenabouts.networks.published.tan import Tan
 from whenabouts.networks.seam import Backbone, Inputs
-from whenabouts.networks.tan import Tan
-from whenabouts.settings.model import Settings
+from whenabouts.settings.training import Settings
 
 
 def build_network(settings: Settings, inputs: Inputs) -> nn.Module:

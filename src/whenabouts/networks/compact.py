@@ -7,9 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, gelu, normalize, pad
 
-from whenabouts.networks.evidence import CHANGE_REACHES, Match, match_of, scenery_of, smooth
+from whenabouts.data.batch import Batch, Text
+from whenabouts.networks.evidence import CHANGE_REACHES, Match, appearance_of, match_of, smooth
 from whenabouts.networks.grid import Candidates, candidates_of
-from whenabouts.networks.seam import Backbone, Batch, Inputs, Scores, Text
+from whenabouts.networks.seam import Backbone, Inputs, Scores
 from whenabouts.networks.training_free import row_relevance, span_log_probabilities
 from whenabouts.settings.compact import CompactSettings
 
@@ -76,12 +77,12 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
             nn.init.zeros_(layer.bias)
 
     def encode_video(self, batch: Batch) -> EncodedVideo:
-        scenery, counts = scenery_of(batch), batch.row_counts[:, None]
+        appearance, counts = appearance_of(batch), batch.row_counts[:, None]
         videos, time, row_width = batch.rows.shape
         kept = self._drop(batch.rows.new_ones(videos, 1, row_width))
-        spread = scenery.spread[:, None, None]
-        content = self.content(scenery.centred * (kept * ROW_GAIN * math.sqrt(row_width) / spread))
-        gist = self.gist(self._drop(normalize(scenery.mean)) * math.sqrt(row_width) * TEXT_GAIN)
+        spread = appearance.spread[:, None, None]
+        content = self.content(appearance.centred * (kept * ROW_GAIN * math.sqrt(row_width) / spread))
+        gist = self.gist(self._drop(normalize(appearance.mean)) * math.sqrt(row_width) * TEXT_GAIN)
         index = torch.arange(time, device=counts.device).expand(videos, -1)
         places = bumps((index + 0.5) / counts, PLACES)
         facts = [
@@ -90,7 +91,7 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
             (counts / 50).log().expand(-1, time),
             (spread[..., 0].log() + 1).expand(-1, time),
         ]
-        changes = scenery.changes / 2
+        changes = appearance.changes / 2
         setting = self.setting(torch.cat([places, changes[:, :-1], changes[:, 1:], torch.stack(facts, -1)], dim=-1))
         return EncodedVideo(content + self.place_gate(places), setting + content / 2, gist)
 

@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool1d, pad
 
-from whenabouts.networks.seam import Batch, Text
+from whenabouts.data.batch import Batch, Text
 
 CHANGE_REACHES = (1, 2, 4)  # rows compared on either side of a boundary
 
 
 @dataclass(frozen=True, eq=False)
-class Scenery:
+class Appearance:
     mean: Tensor  # (videos, width), of the rows
     centred: Tensor  # (videos, time, width), rows less that mean
     spread: Tensor  # (videos,), the typical length of a centred row
@@ -41,7 +41,7 @@ def smooth(values: Tensor, reach: int = 1) -> Tensor:
 
 
 @lru_cache(maxsize=1)  # every network of an ensemble asks about the same batch in turn
-def scenery_of(batch: Batch) -> Scenery:
+def appearance_of(batch: Batch) -> Appearance:
     with torch.autocast(batch.rows.device.type, enabled=False):
         mask = batch.row_mask
         mean = batch.rows.sum(1, keepdim=True) / batch.row_counts[:, None, None]
@@ -52,7 +52,7 @@ def scenery_of(batch: Batch) -> Scenery:
         likeness = products * inverse_norms[:, None] * inverse_norms[..., None]
         inner = pad(mask[:, 1:], (1, 1))
         changes = [standardise(change, inner) for change in _changes(likeness)]
-        return Scenery(mean[:, 0], centred, spread, likeness, torch.stack(changes, dim=-1))
+        return Appearance(mean[:, 0], centred, spread, likeness, torch.stack(changes, dim=-1))
 
 
 def _changes(likeness: Tensor) -> list[Tensor]:
@@ -81,6 +81,6 @@ def match_of(batch: Batch, text: Text) -> Match:
         standardised = standardise(similarity, mask)
         # Rows that look like the best-matching ones belong to the moment too, whatever their own similarity.
         best = (3 * smooth(standardised)).masked_fill(~mask, -torch.inf).softmax(1)
-        feedback = standardise((scenery_of(batch).likeness[videos] @ best[..., None])[..., 0], mask)
+        feedback = standardise((appearance_of(batch).likeness[videos] @ best[..., None])[..., 0], mask)
         strength = standardise(standardise(standardised + feedback / 2, mask).clamp(-1, 2), mask)
         return Match(similarity, standardised, feedback, strength)

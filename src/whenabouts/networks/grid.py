@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from whenabouts.networks.seam import Batch
+from whenabouts.data.batch import Batch
 
 LENGTHS_PER_SCALE = 12
 

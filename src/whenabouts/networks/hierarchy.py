@@ -7,8 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from whenabouts.networks import decoding
-from whenabouts.networks.seam import Backbone, Batch, Scores
+from whenabouts.data.batch import Batch
+from whenabouts.inference import decoder
+from whenabouts.networks.seam import Backbone, Scores
 from whenabouts.settings.hierarchy import LevelSettings, Pooling
 
 
@@ -74,7 +75,7 @@ def each_level(networks: Sequence[nn.Module], batch: Batch) -> list[Scores]:
     """The networks' average at each level that they score, coarsest first; one level where there is no hierarchy."""
     every = [network.all_levels(batch) if isinstance(network, Hierarchy) else network(batch) for network in networks]
     levels = zip(*((*scores.coarser, scores) for scores in every), strict=True)
-    return [decoding.average(level, as_probabilities=False) for level in levels]
+    return [decoder.average(level, as_probabilities=False) for level in levels]
 
 
 def pool_levels(scores: Scores, pooling: Pooling) -> Scores:

@@ -21,8 +21,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from whenabouts import encoders
-from whenabouts.caching import cached_array
-from whenabouts.console import log
+from whenabouts.core.caching import cached_array
+from whenabouts.core.console import log
 
 POOLED_ROWS = (1, 3, 9)  # a glimpse counts, and something that lasts counts for more
 NEIGHBOURS = 10

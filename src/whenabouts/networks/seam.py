@@ -5,33 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
-import torch
 from torch import Tensor, nn
 
-
-@dataclass(frozen=True, eq=False)
-class Text:
-    tokens: Tensor  # (queries, words, text width), zero past each sentence's end
-    mask: Tensor  # (queries, words), true for real words
-    sentence: Tensor  # (queries, text width), a unit vector; in the rows' space where that is shared
-
-
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """Each video once, and any number of queries about each."""
-
-    rows: Tensor  # (videos, time, row width), unit vectors, zero past each video's end
-    row_counts: Tensor  # (videos,)
-    seconds_per_row: Tensor  # (videos,)
-    durations: Tensor  # (videos,), seconds
-    video_of_query: Tensor  # (queries,), an index into the videos
-    text: Text
-    coarser: tuple[Text, ...] = ()  # the hierarchy's levels before the last, coarsest first
-
-    @property
-    def row_mask(self) -> Tensor:
-        """`(videos, time)`, true for real rows."""
-        return torch.arange(self.rows.shape[1], device=self.rows.device) < self.row_counts[:, None]
+from whenabouts.data.batch import Batch, Text
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,9 +2,10 @@
 
 from torch import Tensor, nn
 
-from whenabouts.networks.evidence import Match, match_of, scenery_of, smooth
+from whenabouts.data.batch import Batch
+from whenabouts.networks.evidence import Match, appearance_of, match_of, smooth
 from whenabouts.networks.grid import candidates_of
-from whenabouts.networks.seam import Batch, Scores
+from whenabouts.networks.seam import Scores
 
 CONTRAST, MEAN, LOG_LENGTH, CHANGE = 0.6, 1.1, 0.8, 0.4
 
@@ -12,7 +13,7 @@ CONTRAST, MEAN, LOG_LENGTH, CHANGE = 0.6, 1.1, 0.8, 0.4
 def span_log_probabilities(batch: Batch, match: Match) -> Tensor:
     """A moment matches better than the rest of its video, matches throughout, and is bounded by changes."""
     candidates = candidates_of(batch)
-    change = scenery_of(batch).changes[batch.video_of_query, :, -1]
+    change = appearance_of(batch).changes[batch.video_of_query, :, -1]
     logits = (
         CONTRAST * candidates.contrasts(match.strength)
         + MEAN * candidates.means(match.strength)

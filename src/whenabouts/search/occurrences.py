@@ -8,12 +8,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from whenabouts.features.source import FeatureSource
-from whenabouts.model import Located, Model
+from whenabouts.core.moments import Moment
+from whenabouts.core.spans import Floats, ScoredSpan
+from whenabouts.data.windows import Window
+from whenabouts.inference.model import Located, Model
+from whenabouts.library.recipe import FeatureSource
 from whenabouts.networks.presence import SLOPE, Background
-from whenabouts.search.moment import Moment
-from whenabouts.spans import Floats, ScoredSpan
-from whenabouts.windows import Window
 
 _MOST_SHARED = 0.25  # of the shorter of two distinct moments
 _RUNNER_UP = 0.98  # keeps the model's first choice first

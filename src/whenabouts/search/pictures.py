@@ -9,9 +9,9 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from whenabouts.errors import WhenaboutsError
-from whenabouts.spans import Floats
-from whenabouts.storage import StrPath
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.spans import Floats
+from whenabouts.core.storage import StrPath
 
 PICTURE_SUFFIXES = frozenset({".avif", ".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 _FORMATS = ("AVIF", "BMP", "GIF", "JPEG", "PNG", "TIFF", "WEBP")

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from whenabouts import encoders
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.storage import StrPath
 from whenabouts.search.pictures import Picture
-from whenabouts.storage import StrPath
 
 if TYPE_CHECKING:
-    from whenabouts.model import Model
+    from whenabouts.inference.model import Model
 
 MOST_MOMENTS = 1000
 LONGEST_QUERY = 10_000
@@ -25,9 +25,9 @@ def check_request(query: str | Picture, top: int, min_score: float | None) -> No
         if query.encode(errors="replace").decode() != query:
             raise WhenaboutsError("the sentence is not valid UTF-8; check the terminal's encoding")
     if not 1 <= top <= MOST_MOMENTS:
-        raise WhenaboutsError(f"--top is {top}; it must be from 1 to {MOST_MOMENTS:,}")
+        raise WhenaboutsError(f"{setting('top')} is {top}; it must be from 1 to {MOST_MOMENTS:,}")
     if min_score is not None and not 0 <= min_score <= 1:
-        raise WhenaboutsError(f"--min-score is {min_score}; it must be from 0 to 1")
+        raise WhenaboutsError(f"{setting('min_score')} is {min_score}; it must be from 0 to 1")
 
 
 def encoder_for_videos(model: Model, asked_for: StrPath | None) -> str:
@@ -35,8 +35,10 @@ def encoder_for_videos(model: Model, asked_for: StrPath | None) -> str:
     if model.recipe.encoder is None:
         raise WhenaboutsError(
             "the model was trained on features that cannot be made from a video here; "
-            "give it such features, with `predict --features` or with `index --features` and then `find` with no path"
+            f"give such {setting('features')} to `predict`, or to `index` and then `find` with no path"
         )
     if asked_for is not None and encoders.canonical_name(asked_for) != model.recipe.encoder:
-        raise WhenaboutsError(f"the model was trained on {model.recipe.encoder}, not {asked_for}; leave out --encoder")
+        raise WhenaboutsError(
+            f"the model was trained on {model.recipe.encoder}, not {asked_for}; leave out {setting('encoder')}"
+        )
     return model.recipe.encoder

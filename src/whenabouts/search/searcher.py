@@ -6,20 +6,20 @@ from collections.abc import Collection
 from pathlib import Path
 
 from whenabouts import encoders
-from whenabouts.console import log
-from whenabouts.errors import WhenaboutsError
-from whenabouts.features.library import Library
-from whenabouts.features.source import Recipe
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.moments import Found, Moment
+from whenabouts.core.spans import Floats
+from whenabouts.core.storage import StrPath
+from whenabouts.inference.model import Model
 from whenabouts.labels.problems import counted
-from whenabouts.model import Model
-from whenabouts.search.moment import Found, Moment
+from whenabouts.library.catalogue import Library
+from whenabouts.library.recipe import Recipe
 from whenabouts.search.occurrences import distinct
 from whenabouts.search.pictures import Picture
 from whenabouts.search.request import check_request
 from whenabouts.search.shelf import Shelf
 from whenabouts.search.subtitles import Subtitles
-from whenabouts.spans import Floats
-from whenabouts.storage import StrPath
 
 _SMALL_SEARCH_SECONDS, _CAUTION, _LONGEST_ODDS = 60, 0.4, 4.0
 
@@ -148,8 +148,8 @@ class Searcher:
         if recipe.encoder is None and self.model is None:
             raise WhenaboutsError(
                 "the imported features name no encoder that reads sentences too, so they need a trained model: "
-                "give --model, or "
-                "if they do share a space with one, import them again with `index --features PATH --encoder NAME`"
+                f"give {setting('model')}, or "
+                f"if they do share a space with one, index them again with {setting('encoder')}"
             )
         if self._encoder not in (None, recipe.encoder):
             made_by = recipe.encoder or "an unnamed encoder"

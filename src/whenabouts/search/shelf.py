@@ -11,19 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whenabouts import encoders
-from whenabouts.console import log, progress
+from whenabouts.core.console import log, progress
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.moments import Moment
+from whenabouts.core.spans import Floats, ScoredSpan, Span
+from whenabouts.data.windows import Window
 from whenabouts.encoders import EncodedSentence
-from whenabouts.errors import WhenaboutsError
-from whenabouts.features.library import Entry, LibraryFeatures
-from whenabouts.model import Ask, Located, Model
+from whenabouts.inference.model import Ask, Located, Model
+from whenabouts.library.catalogue import Entry, LibraryFeatures
+from whenabouts.library.sketches import sketch
 from whenabouts.networks.presence import Background
-from whenabouts.search.moment import Moment
 from whenabouts.search.occurrences import distinct, occurrences
 from whenabouts.search.pictures import Picture, alike_runs, likeness_score
 from whenabouts.search.shortlist import Shortlist
-from whenabouts.search.sketches import sketch
-from whenabouts.spans import Floats, ScoredSpan, Span
-from whenabouts.windows import Window
 
 _WINDOWS_PER_MOMENT, _FEWEST_WINDOWS = 4, 48  # in a shortlist; windows overlap by half, so a moment lies in two
 _FEW_WINDOWS = 512  # a search of chosen videos up to this size is not worth sketching the whole library for

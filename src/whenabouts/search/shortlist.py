@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from whenabouts.features.library import LibraryFeatures
+from whenabouts.core.spans import Floats
+from whenabouts.data.windows import Window
+from whenabouts.library.catalogue import LibraryFeatures
+from whenabouts.library.sketches import BLOCK_ROWS, sketch
 from whenabouts.networks.presence import CONTEXT_WEIGHT, Background
-from whenabouts.search.sketches import BLOCK_ROWS, sketch
-from whenabouts.spans import Floats
-from whenabouts.windows import Window
 
 
 class Shortlist:

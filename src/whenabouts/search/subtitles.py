@@ -14,15 +14,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from whenabouts import encoders
-from whenabouts.caching import cached_array
-from whenabouts.console import log, progress
-from whenabouts.errors import WhenaboutsError
-from whenabouts.features.library import Entry, Library
+from whenabouts.core.caching import cached_array
+from whenabouts.core.console import log, progress
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.moments import Moment
+from whenabouts.core.spans import Floats, Span
+from whenabouts.exports.tables import VTT_HEADER
 from whenabouts.labels.formats.subtitles import read_cues
-from whenabouts.search.exports import VTT_HEADER
-from whenabouts.search.moment import Moment
+from whenabouts.library.catalogue import Entry, Library
 from whenabouts.search.subtitle_files import subtitles_in
-from whenabouts.spans import Floats, Span
 from whenabouts.video.files import file_stamp
 
 Folders = Mapping[Path, Mapping[str, Entry]]  # entries by their folder and file name

@@ -1,14 +1,13 @@
 """Named presets, and changes to them by dotted key."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pydantic import ValidationError
 
-from whenabouts.errors import WhenaboutsError, chosen_from, did_you_mean
-from whenabouts.settings.model import Settings
+from whenabouts.core.errors import WhenaboutsError, chosen_from, did_you_mean
 from whenabouts.settings.published import PUBLISHED
+from whenabouts.settings.training import Settings
 
 PRESETS: dict[str, Mapping[str, Any]] = {"default": {}, "plain": {"co_teaching": False}, **PUBLISHED}
 
@@ -38,21 +37,3 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield from flatten(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
-
-
-def parse_changes(assignments: Sequence[str]) -> dict[str, Any]:
-    """`KEY=VALUE` texts as changes. A value is JSON, or else a word or a list of them with commas between."""
-    changes = {}
-    for assignment in assignments:
-        key, equals, text = assignment.partition("=")
-        if not equals:
-            raise WhenaboutsError(f"--set takes KEY=VALUE, as in epochs=10, not {assignment!r}")
-        try:
-            value = json.loads("null" if text.lower() == "none" else text)
-        except ValueError:
-            value = text
-        default = dict(flatten(Settings().model_dump())).get(key.strip())
-        if isinstance(default, tuple) and not isinstance(value, list):
-            value = [part.strip() for part in text.strip("[]()").split(",")]
-        changes[key.strip()] = value
-    return changes

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from whenabouts import plots
-from whenabouts.errors import chosen_from
+from whenabouts.core import plots
+from whenabouts.core.errors import chosen_from
+from whenabouts.core.spans import label_iou
 from whenabouts.settings.presets import resolve
-from whenabouts.spans import label_iou
 from whenabouts.studies.noise import AS_PRINTED, CTR
 from whenabouts.studies.runner import Corruption, Run, Study
 from whenabouts.studies.tables import Table, recalls

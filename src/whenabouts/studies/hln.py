@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
-from whenabouts import plots
-from whenabouts.errors import chosen_from
-from whenabouts.model import Model
+from whenabouts.core import plots
+from whenabouts.core.errors import chosen_from
+from whenabouts.inference.model import Model
 from whenabouts.settings.hierarchy import DEFAULT_TEXTS, LevelText, Pooling
 from whenabouts.settings.presets import resolve
 from whenabouts.studies import hln_measures as measures

@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch.nn.functional import one_hot
 
-from whenabouts.dataset import Dataset
-from whenabouts.features.source import FeatureSource
+from whenabouts.data.dataset import Dataset
+from whenabouts.inference.model import Ask, Model
 from whenabouts.labels.label import Label
+from whenabouts.library.recipe import FeatureSource
 from whenabouts.metrics import recall
-from whenabouts.model import Ask, Model
 from whenabouts.networks.hierarchy import each_level
 from whenabouts.settings.hierarchy import LevelText, Pooling
-from whenabouts.settings.model import Settings
+from whenabouts.settings.training import Settings
 from whenabouts.text.levels import level_texts
 from whenabouts.training.mi_pul import bag_of
 from whenabouts.training.objectives import masked_mean, span_ious
@@ -66,12 +66,12 @@ def by_level(model: Model, labels: Sequence[Label], features: FeatureSource) -> 
     dataset = Dataset(labels, model.encode([label.query for label in labels]), features, model.windowing, 0)
     parts = []
     for indices in dataset.batches(range(len(dataset.examples)), _QUERIES_AT_ONCE):
-        lesson = dataset.lesson(indices)
-        levels = each_level(model.networks, lesson.batch)
+        batch = dataset.batch(indices)
+        levels = each_level(model.networks, batch.inputs)
         last, chances = levels[-1], torch.stack([level.logits for level in levels]).sigmoid()
-        inside, fires = bag_of(last, *lesson.answers.padded()), (chances > FIRES_ABOVE).float()
+        inside, fires = bag_of(last, *batch.answers.padded()), (chances > FIRES_ABOVE).float()
         top, candidate = chances.masked_fill(~last.mask, -1).max(-1)  # (levels, queries)
-        overlap = lesson.answers.max(span_ious(last, lesson.answers)).gather(1, candidate.T).T
+        overlap = batch.answers.max(span_ious(last, batch.answers)).gather(1, candidate.T).T
         # Levels that read the same text can tie; the finest of them has the hit.
         winner = len(levels) - 1 - top.flip(0).argmax(0)
         winning_overlap = overlap * one_hot(winner, len(levels)).T

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from whenabouts import plots
-from whenabouts.errors import chosen_from
+from whenabouts.core import plots
+from whenabouts.core.errors import chosen_from
 from whenabouts.settings.presets import resolve
 from whenabouts.studies.runner import Corruption, Run, Study
 from whenabouts.studies.tables import Table, recalls

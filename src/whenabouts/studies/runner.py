@@ -7,21 +7,21 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, Unpack
 
-from whenabouts import sources
-from whenabouts.console import log
-from whenabouts.dataset import fingerprint
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.storage import StrPath, write_text
+from whenabouts.data import loading
+from whenabouts.data.dataset import fingerprint
+from whenabouts.data.options import Source, SourceOptions
 from whenabouts.encoders import EncodedSentence
-from whenabouts.errors import WhenaboutsError
-from whenabouts.features.source import FeatureSource
+from whenabouts.inference.model import Ask, Model
 from whenabouts.labels.label import Label
 from whenabouts.labels.noise import corrupt_labels
 from whenabouts.labels.reading import Labels
+from whenabouts.library.recipe import FeatureSource
 from whenabouts.metrics.blind import blind_moments
 from whenabouts.metrics.recall import score
-from whenabouts.model import Ask, Model
-from whenabouts.options import Source, SourceOptions
 from whenabouts.settings.presets import resolve
-from whenabouts.storage import StrPath, write_text
 from whenabouts.training.fitting import Fitted, fit
 from whenabouts.training.loop import Watcher
 
@@ -66,7 +66,7 @@ class Study:
         **source: Unpack[SourceOptions],
     ) -> "Study":
         resolve(preset, settings)
-        training, testing = sources.load_together([train, test], Source.of(**source))
+        training, testing = loading.load_together([train, test], Source.of(**source))
         scored = [label for label in testing.labels if label.spans]
         if not scored or not seeds:
             raise WhenaboutsError("a study needs test labels with spans, and at least one seed")
@@ -121,6 +121,8 @@ class Study:
             sharpness=fmean(each.model.sharpness for each in fits),
         )
         done |= {"name": name, "seed": seed, "epochs": len(fits[0].history) - 1, "scores": self.score(model)}
-        done |= {"distrusted": fits[0].kept.review.distrusted} | {key: take(fits[0]) for key, take in measures.items()}
+        done |= {"distrusted": fits[0].kept.validation.distrusted} | {
+            key: take(fits[0]) for key, take in measures.items()
+        }
         write_text(path, json.dumps(done))
         return done

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from whenabouts.storage import write_text
+from whenabouts.core.storage import write_text
 
 RECALLS = "R1@0.5", "R1@0.7", "R5@0.5", "R5@0.7"
 

@@ -1,0 +1,1 @@
+"""What a sentence says: its main clause and its levels."""

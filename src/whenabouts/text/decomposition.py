@@ -17,7 +17,7 @@ from whenabouts.text.action import (
     plain_verb_like,
     subject_of,
 )
-from whenabouts.text.parser import known_verbs, load_parser
+from whenabouts.text.spacy_model import known_verbs, load_parser
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

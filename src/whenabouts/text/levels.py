@@ -4,11 +4,12 @@ import json
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from typing import NamedTuple
 
-from whenabouts.console import progress
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.console import progress
+from whenabouts.core.errors import WhenaboutsError
 from whenabouts.settings.hierarchy import DEFAULT_TEXTS, LevelText
-from whenabouts.text import parser
+from whenabouts.text import spacy_model
 from whenabouts.text.decomposition import Word, decompose
 
 # Raise this with any change to the rules, so that older parses are no longer read.
@@ -55,7 +56,7 @@ def _holds(part: LevelText, word: Word) -> bool:
 
 
 def _cached_parses(sentences: list[str]) -> dict[str, list[Word]]:
-    path = parser.cache_folder() / f"parses-{RULES_VERSION}-{parser.VERSION}.sqlite"
+    path = spacy_model.cache_folder() / f"parses-{RULES_VERSION}-{spacy_model.VERSION}.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(path, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER)) as cache:
@@ -75,3 +76,17 @@ def _cached_parses(sentences: list[str]) -> dict[str, list[Word]]:
             return parses
     except sqlite3.Error as error:
         raise WhenaboutsError(f"cannot use the cache of parses {path} ({error}); it is safe to delete") from error
+
+
+class Levels(NamedTuple):
+    main_clause: str
+    with_adverbials: str
+    """Where there are several verbs, also with the clause nearest to the main one."""
+    whole: str
+
+
+def parse(sentence: str) -> Levels:
+    """The three levels of an English sentence, from coarse to fine."""
+    if not sentence.strip():
+        raise WhenaboutsError("the sentence is blank; give one such as 'a man opens the door'")
+    return Levels(*level_texts([sentence])[0])

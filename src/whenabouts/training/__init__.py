@@ -1,0 +1,1 @@
+"""One loop, the ways of teaching, their objectives, and checkpoints."""

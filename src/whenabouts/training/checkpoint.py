@@ -11,9 +11,9 @@ from typing import Any
 import torch
 from filelock import FileLock, Timeout
 
-from whenabouts.console import log
-from whenabouts.errors import WhenaboutsError
-from whenabouts.storage import PARTIAL_PREFIX, replacing
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.storage import PARTIAL_PREFIX, replacing
 from whenabouts.training import processes
 
 CHECKPOINT = "unfinished-run.pt"
@@ -53,7 +53,7 @@ class Checkpoint:
 
 
 @contextmanager
-def workplace(folder: Path | None) -> Iterator[Path | None]:
+def locked_folder(folder: Path | None) -> Iterator[Path | None]:
     """Keep other commands out of `folder`, and yield where the checkpoint goes. Success clears it away."""
     processes.join()
     if folder is None or processes.rank():
@@ -64,7 +64,7 @@ def workplace(folder: Path | None) -> Iterator[Path | None]:
         lock = FileLock(folder / ".lock").acquire(blocking=False)
     except Timeout as error:
         raise WhenaboutsError(
-            f"another command is writing to {folder}; wait for it, or choose another --out"
+            f"another command is writing to {folder}; wait for it, or choose another {setting('out')}"
         ) from error
     with lock:
         yield folder / CHECKPOINT

@@ -6,14 +6,14 @@ from random import Random
 import torch
 from torch import Tensor
 
-from whenabouts.console import log
-from whenabouts.dataset import Lesson
+from whenabouts.core.console import log
+from whenabouts.data.dataset import LabelledBatch
 from whenabouts.networks.seam import Scores
-from whenabouts.training.alone import as_labelled
-from whenabouts.training.method import Method, Review, Step, Teaching, own_or_guessed
+from whenabouts.training.method import Method, Step, Teaching, Validation, own_or_guessed
 from whenabouts.training.mixture import clean_probabilities
 from whenabouts.training.objectives import iou_target
 from whenabouts.training.refinement import curriculum_loss, disagreement, refine
+from whenabouts.training.supervised import as_labelled
 
 LONGEST_WARM_UP, WARM_UP_WITHOUT_A_HOLDOUT = 30, 3
 UNDIVIDED_TRUST = 0.5  # with no mixture to give w, eq. 6 takes label and teacher in equal parts
@@ -31,16 +31,16 @@ class CoTeaching(Method):
         ]
         return [step for _, step in sorted(steps, key=lambda placed: placed[0])]
 
-    def teach(self, lesson: Lesson, step: Step, scores: Scores, through_epoch: float) -> Teaching:
+    def teach(self, batch: LabelledBatch, step: Step, scores: Scores, through_epoch: float) -> Teaching:
         if "trust" not in self.memory:
-            return as_labelled(lesson, scores, self.settings)
+            return as_labelled(batch, scores, self.settings)
         settings, (student,) = self.settings.teaching, step.students
-        trust = self.memory["trust"][1 - student, lesson.examples].to(scores.logits.device)
+        trust = self.memory["trust"][1 - student, batch.examples].to(scores.logits.device)
         clean = self._is_clean(trust)
-        target = iou_target(scores, lesson.answers, self.settings.iou_range)
+        target = iou_target(scores, batch.answers, self.settings.iou_range)
         if settings.refine:
             own, other = (
-                self.scores_of(self.teachers.only(member), lesson).logits.sigmoid() * scores.mask
+                self.scores_of(self.teachers.only(member), batch).logits.sigmoid() * scores.mask
                 for member in (student, 1 - student)
             )
             target = refine(target, other, own, trust, clean, settings)
@@ -48,30 +48,28 @@ class CoTeaching(Method):
         return Teaching(
             lambda learner: curriculum_loss(learner, target, stage, settings),
             trust * clean,
-            own_or_guessed(lesson, scores, target, clean),
+            own_or_guessed(batch, scores, target, clean),
             torch.where(clean, 1, target.amax(1)),
         )
 
-    def review(self, epoch: int) -> Review:
-        review = self.review_held_out()
+    def validate(self, epoch: int) -> Validation:
+        validation = self.validate_held_out()
         taught = "trust" in self.memory
-        if not taught and not self._warm_up_is_over(epoch, review.fit):
-            return replace(review, eligible=False)
+        if not taught and not self._warm_up_is_over(epoch, validation.fit):
+            return replace(validation, eligible=False)
         labelled = self.labelled(self.train)
         trust = torch.zeros(2, len(self.dataset.examples))  # a query without spans counts as noisy
         trust[:, labelled] = torch.stack([self._trust(member) for member in range(2)])
         self.memory = {"trust": trust}
         distrusted = float((~self._is_clean(trust[:, labelled])).float().mean())
-        return replace(review, distrusted=distrusted, eligible=taught)
+        return replace(validation, distrusted=distrusted, eligible=taught)
 
     def disagreements(self, member: int) -> Tensor:
         """Of one network with each training label as it was given."""
 
-        def measures(scores: Scores, lesson: Lesson) -> list[Tensor]:
+        def measures(scores: Scores, batch: LabelledBatch) -> list[Tensor]:
             return [
-                disagreement(
-                    scores, iou_target(scores, lesson.answers, self.settings.iou_range), self.settings.teaching
-                )
+                disagreement(scores, iou_target(scores, batch.answers, self.settings.iou_range), self.settings.teaching)
             ]
 
         return self.measure(self.teachers.only(member), self.labelled(self.train), measures)[0]

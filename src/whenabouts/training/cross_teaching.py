@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from whenabouts.dataset import Lesson
+from whenabouts.data.dataset import LabelledBatch
 from whenabouts.networks.seam import Scores
 from whenabouts.training import label_noise, processes
-from whenabouts.training.alone import as_labelled
 from whenabouts.training.label_noise import Noise, Verdict
-from whenabouts.training.method import Method, Review, Step, Teaching, own_or_guessed, recall
+from whenabouts.training.method import Method, Step, Teaching, Validation, own_or_guessed, recall
 from whenabouts.training.objectives import label_distribution, likelihood_loss, span_ious
+from whenabouts.training.supervised import as_labelled
 
 WRONG_BELOW_IOU = 0.5
 # Judges that start from nothing know only what these labels taught them. They need a few epochs first, and even
@@ -56,56 +56,56 @@ class CrossTeaching(Method):
         random.shuffle(steps)
         return steps
 
-    def teach(self, lesson: Lesson, step: Step, scores: Scores, through_epoch: float) -> Teaching:
+    def teach(self, batch: LabelledBatch, step: Step, scores: Scores, through_epoch: float) -> Teaching:
         judge = self.teachers.only(self.fold_of[step.examples[0]])
-        scores, labelled = self.scores_of(judge, lesson), lesson.spans.counts > 0
-        chances = label_noise.kernels(scores, lesson)
-        self._seen.append([each[labelled].cpu() for each in self.observe(scores, lesson, chances)])
+        scores, labelled = self.scores_of(judge, batch), batch.spans.counts > 0
+        chances = label_noise.kernels(scores, batch)
+        self._seen.append([each[labelled].cpu() for each in self.observe(scores, batch, chances)])
         if self.noise is None:
-            return as_labelled(lesson, scores, self.settings)
+            return as_labelled(batch, scores, self.settings)
         # Teaching sharpened beliefs would feed on itself, until one favourite span is the answer to everything.
         noise = replace(self.noise, sharpness=min(1.0, self.noise.sharpness))
-        verdict = label_noise.judge(scores, lesson, chances, noise, self.blind_spot)
-        target = torch.where(labelled[:, None], corrected(scores, lesson, verdict), verdict.belief)
+        verdict = label_noise.judge(scores, batch, chances, noise, self.blind_spot)
+        target = torch.where(labelled[:, None], corrected(scores, batch, verdict), verdict.belief)
         trust = verdict.kinds[:, 0] * labelled
-        bags, confidence = lesson.answers, trust
-        if lesson.batch.coarser:
-            keep, worth = labelled & (suspicion(scores, lesson, verdict) < 0.5), judge.worth(scores)
-            bags, confidence = own_or_guessed(lesson, scores, worth, keep), torch.where(keep, 1, worth.amax(1))
+        bags, confidence = batch.answers, trust
+        if batch.inputs.coarser:
+            keep, worth = labelled & (suspicion(scores, batch, verdict) < 0.5), judge.worth(scores)
+            bags, confidence = own_or_guessed(batch, scores, worth, keep), torch.where(keep, 1, worth.amax(1))
         return Teaching(lambda student: likelihood_loss(student, target), trust, bags, confidence)
 
-    def review(self, epoch: int) -> Review:
+    def validate(self, epoch: int) -> Validation:
         if epoch:  # the judges have just seen every label, which saves a pass of its own
             seen, self._seen = processes.gather(self._seen), []
         elif self.starts_training_free:
             seen = [self.measure(self.teachers.only(0), self.labelled(self.train), self.observe)]
         else:
-            return Review(eligible=False)
-        evidence, company, overlaps, sureness = map(torch.cat, zip(*seen, strict=True))
-        noise, fit = label_noise.fit(evidence, company)
+            return Validation(eligible=False)
+        evidence, agreement, overlaps, sureness = map(torch.cat, zip(*seen, strict=True))
+        noise, fit = label_noise.fit(evidence, agreement)
         unsure = ((SURE - sureness.mean()) / (SURE - UNSURE)).clamp(0, 1)
         blind_spot = unsure * (0 if self.starts_training_free else BLIND_SPOT)
         if epoch >= WARM_UP_EPOCHS or self.starts_training_free:
             self.memory = {"shares": noise.shares, "sharpness": torch.tensor(noise.sharpness), "blind_spot": blind_spot}
-        review = self.review_held_out() if self.held_out else Review(fit, recall(overlaps), noise.sharpness)
+        validation = self.validate_held_out() if self.held_out else Validation(fit, recall(overlaps), noise.sharpness)
         wrong = label_noise.excuse(noise.shares, noise.excused(float(blind_spot))) @ label_noise.WRONG_CHANCES
-        return replace(review, distrusted=float(wrong[company].mean()))
+        return replace(validation, distrusted=float(wrong[agreement].mean()))
 
-    def observe(self, scores: Scores, lesson: Lesson, chances: Tensor | None = None) -> list[Tensor]:
+    def observe(self, scores: Scores, batch: LabelledBatch, chances: Tensor | None = None) -> list[Tensor]:
         """What fitting the noise takes of each label, and the IoU and the worth of its judge's first answer."""
-        chances = label_noise.kernels(scores, lesson) if chances is None else chances
-        return [label_noise.log_evidence(scores, lesson, chances), lesson.company, *self.first_answers(scores, lesson)]
+        chances = label_noise.kernels(scores, batch) if chances is None else chances
+        return [label_noise.log_evidence(scores, batch, chances), batch.agreement, *self.first_answers(scores, batch)]
 
 
-def corrected(scores: Scores, lesson: Lesson, verdict: Verdict) -> Tensor:
+def corrected(scores: Scores, batch: LabelledBatch, verdict: Verdict) -> Tensor:
     """`(examples, candidates)`: where the truth is, given both the label and the judge's belief."""
-    spans = lesson.spans
+    spans = batch.spans
     elsewhere = normalize(spans.sum(label_noise.span_weights(spans)[:, None] * verdict.truth), p=1)
     return torch.lerp(elsewhere, label_distribution(scores, spans), verdict.kinds[:, :1])
 
 
-def suspicion(scores: Scores, lesson: Lesson, verdict: Verdict) -> Tensor:
+def suspicion(scores: Scores, batch: LabelledBatch, verdict: Verdict) -> Tensor:
     """The chance that each label overlaps the truth by less than half."""
-    spans, weights = lesson.spans, label_noise.span_weights(lesson.spans)
+    spans, weights = batch.spans, label_noise.span_weights(batch.spans)
     wrong = (verdict.truth * (span_ious(scores, spans) < WRONG_BELOW_IOU)).sum(1)
     return spans.sum(weights * wrong) / spans.sum(weights).clamp(min=1)

@@ -6,23 +6,24 @@ from pathlib import Path
 
 import torch
 
-from whenabouts import encoders, hardware
-from whenabouts.dataset import Dataset, deal_folds, fingerprint
+from whenabouts import encoders
+from whenabouts.core import devices
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.data.dataset import Dataset, assign_folds, fingerprint
+from whenabouts.data.windows import Windowing
 from whenabouts.encoders import EncodedSentence
-from whenabouts.errors import WhenaboutsError
-from whenabouts.features.source import FeatureSource
+from whenabouts.inference.model import Ask, Located, Model
 from whenabouts.labels.label import Label
-from whenabouts.model import Ask, Located, Model
+from whenabouts.library.recipe import FeatureSource
 from whenabouts.networks.build import build_network
 from whenabouts.networks.seam import Inputs
-from whenabouts.settings.model import Settings
+from whenabouts.settings.training import Settings
 from whenabouts.training import processes
-from whenabouts.training.alone import Alone
 from whenabouts.training.checkpoint import Checkpoint
 from whenabouts.training.cross_teaching import CrossTeaching
 from whenabouts.training.loop import Epoch, Trainer, Watcher
 from whenabouts.training.method import Method
-from whenabouts.windows import Windowing
+from whenabouts.training.supervised import Supervised
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ def fit(
     trainer = Trainer(method, seed, watch)
     with (
         torch.random.fork_rng(devices=[]),
-        hardware.quick_products(settings.precision == "auto"),
-        hardware.one_core(method.teachers.is_small),
+        devices.quick_products(settings.precision == "auto"),
+        devices.one_core(method.teachers.is_small),
     ):
         model = trainer.run(
             Checkpoint(checkpoint, fingerprint(everything, features, len(labels), untrained)) if checkpoint else None
@@ -98,7 +99,7 @@ def _method(dataset: Dataset, training_labels: int, model: Model, settings: Sett
 
     train = list(range(training_labels))
     if settings.co_teaching and settings.objective == "likelihood":
-        folds = deal_folds(labels, settings.folds, model.seed)
+        folds = assign_folds(labels, settings.folds, model.seed)
         if (count := max(folds) + 1) > 1:
             fold_of = {example: folds[dataset.examples[example].label] for example in examples_of(train)}
             method = CrossTeaching(
@@ -111,10 +112,10 @@ def _method(dataset: Dataset, training_labels: int, model: Model, settings: Sett
             )
             return method, [val] if val else [labelled_in(folds, fold) for fold in range(count)]
     if settings.holdout and not val:
-        folds = deal_folds(labels, round(1 / settings.holdout), model.seed)
+        folds = assign_folds(labels, round(1 / settings.holdout), model.seed)
         if max(folds):
             val, train = labelled_in(folds, 0), [index for index in train if folds[index]]
-    way: type[Method] = Alone
+    way: type[Method] = Supervised
     count = 1
     if settings.co_teaching and settings.objective == "iou":
         from whenabouts.training.co_teaching import CoTeaching  # SciPy is slow to import
@@ -128,9 +129,9 @@ def _with_networks(model: Model, settings: Settings, count: int) -> Model:
     if model.shared_space and model.text_width != model.recipe.width:
         raise WhenaboutsError(
             f"the features are {model.recipe.width} wide but {model.text_encoder}, which they name as their encoder, "
-            f"is {model.text_width} wide; check --encoder"
+            f"is {model.text_width} wide; check {setting('encoder')}"
         )
     inputs = Inputs(model.recipe.width, model.text_width, model.shared_space)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(model.seed)
-        return replace(model, networks=[build_network(settings, inputs).to(hardware.device()) for _ in range(count)])
+        return replace(model, networks=[build_network(settings, inputs).to(devices.device()) for _ in range(count)])

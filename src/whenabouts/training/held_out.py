@@ -2,9 +2,9 @@
 
 import math
 
+from whenabouts.inference.model import Model
 from whenabouts.metrics.blind import blind_moments
 from whenabouts.metrics.recall import score
-from whenabouts.model import Model
 from whenabouts.training.fitting import Fitted
 
 # Each label is sought in every window of its video, so many labels on long videos are only sampled.

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from whenabouts.dataset import Company, Lesson, Spans
-from whenabouts.networks.decoding import log_probabilities
+from whenabouts.data.dataset import Agreement, LabelledBatch, Spans
+from whenabouts.inference.decoder import log_probabilities
 from whenabouts.networks.seam import Scores
 from whenabouts.training.objectives import SHARPNESSES
 
@@ -24,7 +24,7 @@ LAG_SPREAD = 0.08
 SHIFTS = torch.tensor([0, 0, 0, *LAGS, *(-lag for lag in LAGS), 0])
 # Imagined labels of each kind: a small set is taken as careful until it shows otherwise.
 PRIOR_COUNTS = torch.tensor([20, 1, 1, *[0.2] * 2 * len(LAGS), 1.0])
-POOLING_COUNT = 30  # imagined labels that draw each company's shares towards those of all labels
+POOLING_COUNT = 30  # imagined labels that draw each agreement's shares towards those of all labels
 # How often each kind leaves a label overlapping the truth by less than half.
 WRONG_CHANCES = torch.tensor([0, 0.15, 0.6, *[0.4, 1, 1] * 2, 0.85])
 EM_STEPS = 40
@@ -33,12 +33,12 @@ TINY = 1e-12
 
 @dataclass(frozen=True)
 class Noise:
-    shares: Tensor  # (companies, kinds): two labels seldom agree by chance, so echoed ones have shares of their own
+    shares: Tensor  # (agreements, kinds): two labels seldom agree by chance, so echoed ones have shares of their own
     sharpness: float
     """What the judging networks' logits are multiplied by."""
 
     def excused(self, blind_spot: float) -> Tensor:
-        """`(companies,)`: the part of `misplaced` that is really careful labels which the judge cannot see.
+        """`(agreements,)`: the part of `misplaced` that is really careful labels which the judge cannot see.
 
         `blind_spot` is the share of all careful labels that are taken to look so.
         """
@@ -52,10 +52,10 @@ class Verdict:
     belief: Tensor  # (examples, candidates), the judge's own, before it saw the label
 
 
-def kernels(scores: Scores, lesson: Lesson) -> Tensor:
+def kernels(scores: Scores, batch: LabelledBatch) -> Tensor:
     """`(spans, kinds, candidates)`: the chance of each labelled span, were that candidate the truth."""
-    spans = lesson.spans
-    step, duration = lesson.seconds_per_row[spans.owners, None], lesson.durations[spans.owners, None]
+    spans = batch.spans
+    step, duration = batch.seconds_per_row[spans.owners, None], batch.durations[spans.owners, None]
     start, end = spans.times[:, :1], spans.times[:, 1:]
     true_start, true_end = scores.spans[spans.owners].unbind(-1)
     length = (true_end - true_start).clamp(min=0)
@@ -86,34 +86,34 @@ def span_weights(spans: Spans) -> Tensor:
     return lengths / spans.max(lengths)[spans.owners]
 
 
-def log_evidence(scores: Scores, lesson: Lesson, chances: Tensor) -> Tensor:
+def log_evidence(scores: Scores, batch: LabelledBatch, chances: Tensor) -> Tensor:
     """`(examples, kinds, sharpnesses)`: how well each kind of error explains each label."""
     beliefs = torch.stack([log_probabilities(scores, each).exp() for each in SHARPNESSES], dim=-1)
-    evidence = chances @ beliefs[lesson.spans.owners]
-    return lesson.spans.sum(span_weights(lesson.spans)[:, None, None] * (evidence + TINY).log())
+    evidence = chances @ beliefs[batch.spans.owners]
+    return batch.spans.sum(span_weights(batch.spans)[:, None, None] * (evidence + TINY).log())
 
 
-def fit(evidence: Tensor, company: Tensor) -> tuple[Noise, float]:
+def fit(evidence: Tensor, agreement: Tensor) -> tuple[Noise, float]:
     """The noise that best explains all labels' `log_evidence`, and their mean log-likelihood."""
     peak = evidence.amax(1, keepdim=True)
     relative = (evidence - peak).exp()
-    shares = normalize(PRIOR_COUNTS, p=1, dim=0)[:, None].expand(len(Company), -1, len(SHARPNESSES))
+    shares = normalize(PRIOR_COUNTS, p=1, dim=0)[:, None].expand(len(Agreement), -1, len(SHARPNESSES))
     for _ in range(EM_STEPS):
-        counts = torch.zeros(shares.shape).index_add_(0, company, normalize(relative * shares[company], p=1))
+        counts = torch.zeros(shares.shape).index_add_(0, agreement, normalize(relative * shares[agreement], p=1))
         overall = normalize(counts.sum(0) + PRIOR_COUNTS[:, None], p=1, dim=0)
         shares = normalize(counts + POOLING_COUNT * overall, p=1)
-    likelihood = ((relative * shares[company]).sum(1).log() + peak[:, 0]).mean(0)
+    likelihood = ((relative * shares[agreement]).sum(1).log() + peak[:, 0]).mean(0)
     best = int(likelihood.argmax())
     return Noise(shares[..., best].clone(), SHARPNESSES[best]), float(likelihood[best])
 
 
-def judge(scores: Scores, lesson: Lesson, chances: Tensor, noise: Noise, blind_spot: float) -> Verdict:
-    spans, belief = lesson.spans, log_probabilities(scores, noise.sharpness).exp()
+def judge(scores: Scores, batch: LabelledBatch, chances: Tensor, noise: Noise, blind_spot: float) -> Verdict:
+    spans, belief = batch.spans, log_probabilities(scores, noise.sharpness).exp()
     joint = chances * belief[spans.owners, None]
     evidence = joint.sum(-1) + TINY
-    prior = noise.shares.to(belief)[lesson.company]
+    prior = noise.shares.to(belief)[batch.agreement]
     kinds = (spans.sum(span_weights(spans)[:, None] * evidence.log()) + prior.log()).softmax(1)
-    kinds = excuse(kinds, noise.excused(blind_spot).to(belief)[lesson.company])
+    kinds = excuse(kinds, noise.excused(blind_spot).to(belief)[batch.agreement])
     truth = ((kinds[spans.owners] / evidence)[:, None, 1:] @ joint[:, 1:])[:, 0]
     return Verdict(kinds, truth, belief)
 

@@ -10,14 +10,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from whenabouts.console import log, progress
-from whenabouts.dataset import Lesson
-from whenabouts.errors import WhenaboutsError
-from whenabouts.model import Model
+from whenabouts.core.console import log, progress
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.data.dataset import LabelledBatch
+from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores
 from whenabouts.training import processes
 from whenabouts.training.checkpoint import Checkpoint
-from whenabouts.training.method import Method, Review, Step, Teaching
+from whenabouts.training.method import Method, Step, Teaching, Validation
 from whenabouts.training.mi_pul import coarser_loss
 from whenabouts.training.objectives import iou_target, offset_loss, presence_loss, relevance_loss
 
@@ -40,7 +40,7 @@ class Epoch:
     loss: float | None
     closed_clamps: float | None
     """The share of MI-PUL's clamps that closed."""
-    review: Review
+    validation: Validation
 
 
 class Trainer:
@@ -62,7 +62,7 @@ class Trainer:
         while not self._is_done():
             number = len(self.history)
             loss, closed = self._epoch(number) if number else (None, None)
-            self._record(Epoch(number, loss, closed, self.method.review(number)))
+            self._record(Epoch(number, loss, closed, self.method.validate(number)))
             if self.watch:
                 self.watch(self.method)
             if checkpoint and number:
@@ -70,7 +70,8 @@ class Trainer:
         self.teachers.load_state_dict(self.best["teachers"])
         self.method.memory = self.best["memory"]
         return replace(
-            self.method.teachers, sharpness=1.0 if self._is_untrained() else DECISIVENESS * self.kept.review.sharpness
+            self.method.teachers,
+            sharpness=1.0 if self._is_untrained() else DECISIVENESS * self.kept.validation.sharpness,
         )
 
     @property
@@ -90,8 +91,8 @@ class Trainer:
     def _stalled_epochs(self) -> int:
         stalled, best = 0, -torch.inf
         for epoch in self.history:
-            fit = epoch.review.fit
-            if fit is None or not epoch.review.eligible:
+            fit = epoch.validation.fit
+            if fit is None or not epoch.validation.eligible:
                 stalled, best = 0, -torch.inf
             elif fit > best + SMALLEST_GAIN:
                 stalled, best = 0, fit
@@ -105,26 +106,29 @@ class Trainer:
         last = self.history[-1]
         if self.settings.epochs is not None:
             return last.number >= self.settings.epochs
-        if last.review.fit is None:
-            return last.number >= EPOCHS_WITHOUT_A_HOLDOUT and last.review.eligible
+        if last.validation.fit is None:
+            return last.number >= EPOCHS_WITHOUT_A_HOLDOUT and last.validation.eligible
         stalled = self._stalled_epochs() >= self.settings.patience and min(self.updates) >= FEWEST_UPDATES
-        return stalled or (last.number >= MOST_EPOCHS and last.review.eligible)
+        return stalled or (last.number >= MOST_EPOCHS and last.validation.eligible)
 
     def _is_untrained(self) -> bool:
         return self.kept.number == 0
 
-    def _is_best(self, review: Review) -> bool:
-        if not self.best or review.fit is None or self.kept.review.fit is None:
+    def _is_best(self, validation: Validation) -> bool:
+        if not self.best or validation.fit is None or self.kept.validation.fit is None:
             return True
         margin = 0.0
         if self._is_untrained() and self.method.starts_training_free and self.settings.objective == "likelihood":
             # These weights are the training-free model, which only clear evidence should displace.
             margin = STANDARD_ERRORS_TO_BEAT / math.sqrt(len(self.method.held_out or self.method.train))
-        return (review.eligible, review.fit) > (self.kept.review.eligible, self.kept.review.fit + margin)
+        return (validation.eligible, validation.fit) > (
+            self.kept.validation.eligible,
+            self.kept.validation.fit + margin,
+        )
 
     def _record(self, epoch: Epoch) -> None:
         self.history.append(epoch)
-        if self._is_best(epoch.review):
+        if self._is_best(epoch.validation):
             weights, memory = copy.deepcopy((self.teachers.state_dict(), self.method.memory))
             self.best = {"number": epoch.number, "teachers": weights, "memory": memory}
         stalled = self._stalled_epochs()
@@ -132,7 +136,7 @@ class Trainer:
             for group in (group for optimiser in self.optimisers for group in optimiser.param_groups):
                 group["lr"] *= self.settings.plateau_decay
         if epoch.loss is not None:
-            recall = "" if epoch.review.recall is None else f", held-out R1@0.5 {epoch.review.recall:.1f}"
+            recall = "" if epoch.validation.recall is None else f", held-out R1@0.5 {epoch.validation.recall:.1f}"
             closed = "" if epoch.closed_clamps is None else f", {epoch.closed_clamps:.0%} of MI-PUL's clamps closed"
             log.info("Epoch %d: loss %.3f%s%s", epoch.number, epoch.loss, recall, closed)
 
@@ -154,7 +158,9 @@ class Trainer:
         self._agree_on_buffers()
         loss, closed = torch.stack(processes.gather([torch.stack(totals).mean(0)])).sum(0).tolist()
         if not math.isfinite(loss):
-            raise WhenaboutsError("training diverged; lower the rate, as with --set learning_rate=0.0003")
+            raise WhenaboutsError(
+                f"training diverged; lower the rate, as with {setting('settings', {'learning_rate': 3e-4})}"
+            )
         return loss, closed if self.settings.hierarchy else None
 
     def _accumulate(self, step: Step, through_epoch: float, negatives: float, random: Random) -> Tensor:
@@ -163,32 +169,32 @@ class Trainer:
         size = self.settings.queries_per_pass or len(step.examples)
         for first in range(0, len(own), size):
             with_negatives = random.random() < negatives
-            lesson = self.method.dataset.lesson(own[first : first + size], random if with_negatives else None)
+            batch = self.method.dataset.batch(own[first : first + size], random if with_negatives else None)
             teaching = None
             for member in step.students:
                 with self.method.teachers.autocast():
-                    scores = self.students[member](lesson.batch)
+                    scores = self.students[member](batch.inputs)
                 scores = scores.in_float32()
                 if teaching is None:
                     with torch.no_grad():
-                        teaching = self.method.teach(lesson, step, scores.first(len(lesson)), through_epoch)
-                loss, closed = self._loss(scores, lesson, teaching)
+                        teaching = self.method.teach(batch, step, scores.first(len(batch)), through_epoch)
+                loss, closed = self._loss(scores, batch, teaching)
                 (loss / len(step.examples)).backward()
-                totals += torch.stack([loss.detach(), closed * len(lesson)]).cpu()
+                totals += torch.stack([loss.detach(), closed * len(batch)]).cpu()
         return totals / (len(step.examples) * len(step.students))
 
-    def _loss(self, scores: Scores, lesson: Lesson, teaching: Teaching) -> tuple[Tensor, Tensor]:
-        """Summed over the lesson; and the share of MI-PUL's clamps that closed."""
-        settings, asked = self.settings, scores.first(len(lesson))
-        extras = teaching.trust * (offset_loss(asked, lesson.spans) + relevance_loss(asked, lesson))
-        if len(scores.logits) > len(lesson):
-            extras = extras + presence_loss(self.method.teachers.presence(lesson.batch, scores), len(lesson))
+    def _loss(self, scores: Scores, batch: LabelledBatch, teaching: Teaching) -> tuple[Tensor, Tensor]:
+        """Summed over the batch; and the share of MI-PUL's clamps that closed."""
+        settings, asked = self.settings, scores.first(len(batch))
+        extras = teaching.trust * (offset_loss(asked, batch.spans) + relevance_loss(asked, batch))
+        if len(scores.logits) > len(batch):
+            extras = extras + presence_loss(self.method.teachers.presence(batch.inputs, scores), len(batch))
         # A mean of cross-entropies over candidates is some twenty times smaller than a log-likelihood.
         losses = teaching.loss(asked) + extras * (0.05 if settings.objective == "iou" else 1)
         closed = losses.new_zeros(())
         if asked.coarser:
             target = iou_target(asked, teaching.spans, settings.iou_range)
-            levels, closed = coarser_loss(asked, *teaching.spans.padded(), target, lesson.is_whole, settings.levels)
+            levels, closed = coarser_loss(asked, *teaching.spans.padded(), target, batch.is_whole, settings.levels)
             losses = losses + teaching.confidence * levels  # HLN eq. 11
         return losses.sum(), closed
 
@@ -231,7 +237,9 @@ class Trainer:
         for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)
         self.updates, self.method.memory, self.best = state["updates"], state["memory"], state["best"]
-        self.history = [Epoch(**epoch | {"review": Review(**epoch["review"])}) for epoch in state["history"]]
+        self.history = [
+            Epoch(**epoch | {"validation": Validation(**epoch["validation"])}) for epoch in state["history"]
+        ]
 
 
 def _copy(sources: Sequence[Tensor], targets: Sequence[Tensor]) -> None:

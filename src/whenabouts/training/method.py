@@ -8,11 +8,11 @@ from random import Random
 import torch
 from torch import Tensor
 
-from whenabouts.dataset import Dataset, Lesson, Spans
-from whenabouts.model import Model
-from whenabouts.networks import decoding
+from whenabouts.data.dataset import Dataset, LabelledBatch, Spans
+from whenabouts.inference import decoder
+from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores
-from whenabouts.settings.model import Settings
+from whenabouts.settings.training import Settings
 from whenabouts.training import processes
 from whenabouts.training.objectives import SHARPNESSES, label_distribution, span_ious
 
@@ -28,7 +28,7 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Teaching:
-    """What to learn from a lesson."""
+    """What to learn from a batch."""
 
     loss: Callable[[Scores], Tensor]
     trust: Tensor  # (examples,), in the label as given: weights the offsets and the rows' relevance
@@ -37,7 +37,7 @@ class Teaching:
 
 
 @dataclass(frozen=True)
-class Review:
+class Validation:
     """How the teachers stand after an epoch."""
 
     fit: float | None = None
@@ -66,11 +66,11 @@ class Method(ABC):
     def plan(self, epoch: int, random: Random) -> list[Step]: ...
 
     @abstractmethod
-    def teach(self, lesson: Lesson, step: Step, scores: Scores, through_epoch: float) -> Teaching:
+    def teach(self, batch: LabelledBatch, step: Step, scores: Scores, through_epoch: float) -> Teaching:
         """`scores` is a student's, for its candidates only."""
 
     @abstractmethod
-    def review(self, epoch: int) -> Review:
+    def validate(self, epoch: int) -> Validation:
         """Called before the first epoch with 0, and after each."""
 
     @property
@@ -86,53 +86,53 @@ class Method(ABC):
     def labelled(self, examples: Sequence[int]) -> list[int]:
         return [example for example in examples if self.dataset.examples[example].spans]
 
-    def scores_of(self, teacher: Model, lesson: Lesson) -> Scores:
-        return teacher.score(lesson.batch, pooled=False).first(len(lesson))
+    def scores_of(self, teacher: Model, batch: LabelledBatch) -> Scores:
+        return teacher.score(batch.inputs, pooled=False).first(len(batch))
 
     @torch.no_grad()
     def measure(
-        self, teacher: Model, examples: Sequence[int], measures: Callable[[Scores, Lesson], Sequence[Tensor]]
+        self, teacher: Model, examples: Sequence[int], measures: Callable[[Scores, LabelledBatch], Sequence[Tensor]]
     ) -> list[Tensor]:
         """Each of `measures` for each example, in the order given, with the work shared among the processes."""
         size = self.settings.queries_per_pass or JUDGED_AT_ONCE
         parts = []
         for indices in processes.own_share(self.dataset.batches(examples, size)):
-            lesson = self.dataset.lesson(indices)
-            values = measures(self.scores_of(teacher, lesson), lesson)
-            parts.append([lesson.examples, *(each.cpu() for each in values)])
+            batch = self.dataset.batch(indices)
+            values = measures(self.scores_of(teacher, batch), batch)
+            parts.append([batch.examples, *(each.cpu() for each in values)])
         ids, *columns = (torch.cat(column) for column in zip(*processes.gather(parts), strict=True))
         order = ids.argsort()[torch.tensor(examples).argsort().argsort()]
         return [column[order] for column in columns]
 
-    def first_answers(self, scores: Scores, lesson: Lesson) -> tuple[Tensor, Tensor]:
+    def first_answers(self, scores: Scores, batch: LabelledBatch) -> tuple[Tensor, Tensor]:
         """Their IoU with the labels, and what the teacher thinks they are worth."""
         worth, best = self.teachers.worth(scores).masked_fill(~scores.mask, -1).max(1)
-        return lesson.answers.max(span_ious(scores, lesson.answers)).gather(1, best[:, None])[:, 0], worth
+        return batch.answers.max(span_ious(scores, batch.answers)).gather(1, best[:, None])[:, 0], worth
 
-    def review_held_out(self) -> Review:
+    def validate_held_out(self) -> Validation:
         if not self.held_out:
-            return Review()
+            return Validation()
         if self.settings.objective == "iou":
             overlaps, _ = self.measure(self.teachers, self.held_out, self.first_answers)
-            return Review(float(overlaps.mean()), recall(overlaps))
+            return Validation(float(overlaps.mean()), recall(overlaps))
 
-        def measures(scores: Scores, lesson: Lesson) -> list[Tensor]:
-            target = label_distribution(scores, lesson.spans)
-            fits = [(target * decoding.log_probabilities(scores, each)).sum(1) for each in SHARPNESSES]
-            return [torch.stack(fits, dim=1), self.first_answers(scores, lesson)[0]]
+        def measures(scores: Scores, batch: LabelledBatch) -> list[Tensor]:
+            target = label_distribution(scores, batch.spans)
+            fits = [(target * decoder.log_probabilities(scores, each)).sum(1) for each in SHARPNESSES]
+            return [torch.stack(fits, dim=1), self.first_answers(scores, batch)[0]]
 
         fits, overlaps = self.measure(self.teachers, self.held_out, measures)
         fit, best = fits.mean(0).max(0)
-        return Review(float(fit), recall(overlaps), SHARPNESSES[int(best)])
+        return Validation(float(fit), recall(overlaps), SHARPNESSES[int(best)])
 
 
 def recall(overlaps: Tensor) -> float:
     return 100 * float((overlaps >= 0.5).float().mean())
 
 
-def own_or_guessed(lesson: Lesson, scores: Scores, guess: Tensor, keep: Tensor) -> Spans:
+def own_or_guessed(batch: LabelledBatch, scores: Scores, guess: Tensor, keep: Tensor) -> Spans:
     """Each label's own spans where `keep`, and elsewhere the candidate that `guess` rates highest."""
-    spans, guessed = lesson.spans, (~keep).nonzero()[:, 0]
+    spans, guessed = batch.spans, (~keep).nonzero()[:, 0]
     best = guess.masked_fill(~scores.mask, -1).argmax(1)[guessed]
     owners, order = torch.cat([spans.owners[keep[spans.owners]], guessed]).sort(stable=True)
-    return Spans(torch.cat([spans.times[keep[spans.owners]], scores.spans[guessed, best]])[order], owners, len(lesson))
+    return Spans(torch.cat([spans.times[keep[spans.owners]], scores.spans[guessed, best]])[order], owners, len(batch))

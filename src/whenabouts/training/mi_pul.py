@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from whenabouts.core.spans import iou
 from whenabouts.networks.seam import Scores
 from whenabouts.settings.hierarchy import LevelSettings
-from whenabouts.spans import iou
 from whenabouts.training.objectives import masked_mean
 
 PRIOR_RANGE = 0.01, 0.5

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy import stats
 
-from whenabouts.spans import Floats
+from whenabouts.core.spans import Floats
 
 FEWEST_LOSSES = 8
 SMALLEST_VARIANCE = 1e-3

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, normalize, softplus
 
-from whenabouts.dataset import Lesson, Spans
-from whenabouts.networks.decoding import log_probabilities
+from whenabouts.core.spans import iou
+from whenabouts.data.dataset import LabelledBatch, Spans
+from whenabouts.inference.decoder import log_probabilities
 from whenabouts.networks.seam import Scores
-from whenabouts.spans import iou
 
 SHARPNESSES = (0.5, 0.63, 0.8, 1.0, 1.25, 1.6, 2.0)  # tried on held-out labels, to calibrate a distribution
 
@@ -50,22 +50,22 @@ def offset_loss(scores: Scores, spans: Spans) -> Tensor:
     return spans.sum(errors / scores.spans[best].diff()[:, 0].clamp(min=1e-3)) / spans.counts.clamp(min=1)
 
 
-def rows_inside(spans: Spans, lesson: Lesson) -> Tensor:
+def rows_inside(spans: Spans, batch: LabelledBatch) -> Tensor:
     """`(queries, time)`: the share of each row that lies inside a span."""
-    edges = spans.times / lesson.seconds_per_row[spans.owners, None]
-    rows = torch.arange(lesson.batch.rows.shape[1], device=edges.device)
+    edges = spans.times / batch.seconds_per_row[spans.owners, None]
+    rows = torch.arange(batch.inputs.rows.shape[1], device=edges.device)
     return spans.max((edges[:, 1:].minimum(rows + 1) - edges[:, :1].maximum(rows)).clamp(min=0))
 
 
-def relevance_loss(scores: Scores, lesson: Lesson) -> Tensor:
+def relevance_loss(scores: Scores, batch: LabelledBatch) -> Tensor:
     if scores.relevance is None:
-        return scores.logits.new_zeros(len(lesson))
-    losses = binary_cross_entropy_with_logits(scores.relevance, rows_inside(lesson.answers, lesson), reduction="none")
-    return masked_mean(losses, lesson.batch.row_mask[lesson.batch.video_of_query[: len(lesson)]])
+        return scores.logits.new_zeros(len(batch))
+    losses = binary_cross_entropy_with_logits(scores.relevance, rows_inside(batch.answers, batch), reduction="none")
+    return masked_mean(losses, batch.inputs.row_mask[batch.inputs.video_of_query[: len(batch)]])
 
 
 def presence_loss(logits: Tensor, examples: int) -> Tensor:
-    """Over a lesson's examples and the negatives after them, at even odds."""
+    """Over a batch's examples and the negatives after them, at even odds."""
     return softplus(-logits[:examples]).mean() + softplus(logits[examples:]).mean()
 
 

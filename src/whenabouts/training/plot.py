@@ -5,15 +5,17 @@ from pathlib import Path
 
 from matplotlib.ticker import MaxNLocator
 
-from whenabouts import plots
+from whenabouts.core import plots
 from whenabouts.training.loop import Epoch
 
 
 def plot_run(history: Sequence[Epoch], kept: Epoch, scores: Mapping[str, Mapping[str, float]], path: Path) -> None:
     curves = {
         "Training loss": [epoch.loss for epoch in history],
-        "Held-out R1@0.5 (%)": [epoch.review.recall for epoch in history],
-        "Labels distrusted (%)": [epoch.review.distrusted and 100 * epoch.review.distrusted for epoch in history],
+        "Held-out R1@0.5 (%)": [epoch.validation.recall for epoch in history],
+        "Labels distrusted (%)": [
+            epoch.validation.distrusted and 100 * epoch.validation.distrusted for epoch in history
+        ],
     }
     drawn = {title: [each for each in enumerate(values) if each[1] is not None] for title, values in curves.items()}
     drawn = {title: points for title, points in drawn.items() if points}

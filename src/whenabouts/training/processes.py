@@ -9,15 +9,15 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, distributed
 
-from whenabouts import hardware
-from whenabouts.console import log
+from whenabouts.core import devices
+from whenabouts.core.console import log
 
 Item = TypeVar("Item")
 
 
 def join() -> None:
     if int(os.environ.get("WORLD_SIZE", "1")) > 1 and not distributed.is_initialized():
-        device = hardware.device()
+        device = devices.device()
         if device.type == "cuda":
             torch.cuda.set_device(device)
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")

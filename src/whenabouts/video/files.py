@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from whenabouts.console import log
-from whenabouts.errors import WhenaboutsError
-from whenabouts.storage import StrPath
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.storage import StrPath
 
 VIDEO_SUFFIXES = frozenset(
     ".264 .265 .3g2 .3gp .asf .avi .divx .dv .f4v .flv .h264 .h265 .hevc .ivf .m2t .m2ts .m2v .m4v .mkv .mov .mp4 "  # noqa: SIM905

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from PIL.ImageFilter import Color3DLUT
 
-from whenabouts.spans import Floats
+from whenabouts.core.spans import Floats
 
 PQ, HLG = 16, 18
 """The two transfer curves of ITU-R BT.2100, by their numbers in a video's header."""

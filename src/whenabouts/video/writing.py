@@ -11,7 +11,7 @@ from av.container import OutputContainer
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
-from whenabouts.storage import replacing
+from whenabouts.core.storage import replacing
 from whenabouts.video.picture import Pixels
 
 SAMPLE_RATE = 48_000

@@ -13,24 +13,24 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-import whenabouts
-from whenabouts.console import printable
-from whenabouts.errors import WhenaboutsError
-from whenabouts.features.library import Library
-from whenabouts.storage import StrPath
+from whenabouts.core.console import printable
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.storage import LOOK, StrPath
+from whenabouts.core.version import __version__
+from whenabouts.library.catalogue import Library
+from whenabouts.projects.database import StorageError
+from whenabouts.projects.kept import KeptLabels
+from whenabouts.projects.review import Outdated, Review
 from whenabouts.web.api import kept as kept_api
 from whenabouts.web.api import review as review_api
 from whenabouts.web.api import search as search_api
 from whenabouts.web.api import videos as videos_api
 from whenabouts.web.api.common import Problem
-from whenabouts.web.database import StorageError
 from whenabouts.web.guard import Guard, check_exposure
-from whenabouts.web.kept import KeptLabels
-from whenabouts.web.review import Outdated, Review
-from whenabouts.web.searching import Searching
+from whenabouts.web.search_thread import SearchThread
 
 if TYPE_CHECKING:
-    from whenabouts.model import Model
+    from whenabouts.inference.model import Model
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -52,14 +52,14 @@ def create_app(
     kept_labels.all()
     if review:
         review.decisions()
-    searching = Searching(library, model)
+    searching = SearchThread(library, model)
     if not review:
         searching.warm()
 
     app = FastAPI(
         title="whenabouts",
         summary="Find when a sentence happens in a video, keep moments as labels, and review an audit.",
-        version=whenabouts.__version__,
+        version=__version__,
         docs_url=None,  # both of these load scripts from the internet
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
@@ -75,6 +75,11 @@ def create_app(
     ):
         app.include_router(router, prefix="/api")
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse for a module
+
+    @app.get("/static/look.css", include_in_schema=False)
+    def look() -> FileResponse:
+        return FileResponse(LOOK)
+
     app.mount("/static", StaticFiles(directory=_STATIC))
 
     @app.get("/", include_in_schema=False)

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError, setting
 
 MOST_BODY_BYTES = 2**20
 SHORTEST_TOKEN = 12
@@ -32,7 +32,8 @@ _HEADERS = {
 def check_exposure(host: str, token: str | None) -> None:
     if token is None and not _is_loopback(host):
         raise WhenaboutsError(
-            f"on {host!r} other machines could watch your videos; give a secret with --token or WHENABOUTS_TOKEN"
+            f"on {host!r} other machines could watch your videos; "
+            f"give a secret with {setting('token')} or WHENABOUTS_TOKEN"
         )
     if token is not None and not re.fullmatch(f"[!-~]{{{SHORTEST_TOKEN},}}", token):
         raise WhenaboutsError(f"the token must be {SHORTEST_TOKEN} or more ASCII characters, with no spaces")

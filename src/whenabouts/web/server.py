@@ -5,18 +5,19 @@ from __future__ import annotations
 import os
 import socket
 from contextlib import suppress
+from contextvars import Context
 from typing import TYPE_CHECKING
 
 import uvicorn
 
-from whenabouts.console import log
-from whenabouts.errors import WhenaboutsError
-from whenabouts.features.library import Library
-from whenabouts.storage import StrPath
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.storage import StrPath
+from whenabouts.library.catalogue import Library
 from whenabouts.web.app import create_app
 
 if TYPE_CHECKING:
-    from whenabouts.model import Model
+    from whenabouts.inference.model import Model
 
 _SECONDS_TO_FINISH = 1  # a paused player holds its request open for ever
 
@@ -45,17 +46,19 @@ def serve(
     with _listening(host, port) as listener, suppress(KeyboardInterrupt):
         print(_address(host, listener.getsockname()[1]), flush=True)
         log.info("Open that address%s. Ctrl+C stops the server.", " with ?token=TOKEN added" if token else "")
-        uvicorn.Server(config).run([listener])
+        Context().run(uvicorn.Server(config).run, [listener])  # so that answers name fields, not options
 
 
 def _listening(host: str, port: int) -> socket.socket:
     if not 0 <= port < 2**16:
-        raise WhenaboutsError(f"--port is {port}; it must be from 0 to 65535")
+        raise WhenaboutsError(f"{setting('port')} is {port}; it must be from 0 to 65535")
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (while")[0]
-        raise WhenaboutsError(f"cannot listen on {host}, port {port}: {cause}; try another --port or --host") from error
+        raise WhenaboutsError(
+            f"cannot listen on {host}, port {port}: {cause}; try another {setting('port')} or {setting('host')}"
+        ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer's body waits 40 ms for its head
     return listener
 

@@ -5,9 +5,10 @@ from typing import Annotated, Unpack
 
 import typer
 
-from whenabouts.cli.options import ChangesOption, SeedOption, with_source_options
-from whenabouts.console import log, printable
-from whenabouts.options import SourceOptions
+import whenabouts
+from whenabouts.cli.options import ChangesOption, SeedOption, parse_changes, with_source_options
+from whenabouts.core.console import log, printable
+from whenabouts.data.options import SourceOptions
 
 SHOWN = 5
 
@@ -23,11 +24,10 @@ def audit(
     **source: Unpack[SourceOptions],
 ) -> None:
     """Rank the labels by how likely they are to be wrong, and suggest fixes. Run it again to resume."""
-    from whenabouts.auditing import findings, run
-    from whenabouts.settings.presets import parse_changes
+    from whenabouts.auditing import results
     from whenabouts.training import processes
 
-    result = run.audit(labels, out=out, settings=parse_changes(changes or []), seed=seed, **source)
+    result = whenabouts.audit(labels, out=out, settings=parse_changes(changes), seed=seed, **source)
     if processes.rank():
         return
     print(*result.summary.sentences(), sep="\n")
@@ -36,7 +36,7 @@ def audit(
             print(f"\n{title}:")
         for record in records[:SHOWN]:
             print(f"  {printable(record.name)}: {record.flagged} of {record.labels} flagged")
-    log.info("Open %s, or review the suspects with `whenabouts serve --audit %s`", out / findings.REPORT, out)
+    log.info("Open %s, or review the suspects with `whenabouts serve --audit %s`", out / results.REPORT, out)
 
 
 def register(app: typer.Typer) -> None:

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
 import typer
 
-from whenabouts.cli.options import ReadingOptions, with_reading_options
+from whenabouts.cli.options import with_reading_options
+from whenabouts.labels.options import ReadingOptions
 
 if TYPE_CHECKING:
     from whenabouts.metrics.evaluation import Evaluation

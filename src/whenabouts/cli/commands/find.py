@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from whenabouts.cli.commands.library import LibraryOption
+import whenabouts
+from whenabouts.cli.options import LibraryOption
 
 
 def register(app: typer.Typer) -> None:
@@ -37,10 +38,9 @@ def register(app: typer.Typer) -> None:
         ] = None,
     ) -> None:
         """Find when a sentence happens. The exit status is 1 where there is no confident match."""
-        from whenabouts.search import finding
-        from whenabouts.search.exports import render
+        from whenabouts.exports.tables import render
 
-        moments = finding.find(
+        moments = whenabouts.find(
             sentence,
             *paths or (),
             model=model,

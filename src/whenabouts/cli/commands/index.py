@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from whenabouts.cli.commands.library import LibraryOption, amount_of_video
-from whenabouts.console import log, printable
-from whenabouts.errors import WhenaboutsError
+from whenabouts.cli.commands.library import amount_of_video
+from whenabouts.cli.options import LibraryOption
+from whenabouts.core.console import log, printable
+from whenabouts.core.errors import WhenaboutsError
 
 
 def register(app: typer.Typer) -> None:
@@ -27,8 +28,8 @@ def index(
     ] = None,
 ) -> None:
     """Encode videos once, so that searching them is quick."""
-    from whenabouts.features import indexing
-    from whenabouts.features.library import Library
+    from whenabouts.library import indexing
+    from whenabouts.library.catalogue import Library
 
     if not paths and not features:
         raise WhenaboutsError("name the videos or folders to index, or give --features")

@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
 import typer
 
-from whenabouts.cli.options import ReadingOptions, with_reading_options
-from whenabouts.console import log, printable
-from whenabouts.errors import WhenaboutsError
-from whenabouts.options import LabelFormat, NoiseKind
+import whenabouts
+from whenabouts.cli.options import with_reading_options
+from whenabouts.core.console import log, printable
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.labels.options import LabelFormat, NoiseKind, ReadingOptions
 
 if TYPE_CHECKING:
-    from whenabouts.labels.checking import Survey
+    from whenabouts.labels.survey import Survey
 
 Labels = Annotated[Path, typer.Argument(help="A label file, or a folder of subtitle or ELAN files.")]
 _CLIPPED_LISTED = 10
@@ -32,10 +33,9 @@ def check(
     **reading: Unpack[ReadingOptions],
 ) -> None:
     """Count the labels, and list every problem by row."""
-    from whenabouts.labels import checking
     from whenabouts.labels.problems import Outcome, counted
 
-    survey = checking.check(labels, plot=plot, **reading)
+    survey = whenabouts.labels.check(labels, plot=plot, **reading)
     if form == "json":
         problems = [problem._asdict() for problem in survey.problems]
         print(json.dumps({"format": survey.format, **survey.counts(), "problems": problems}, indent=2))

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from whenabouts.console import log, printable
+from whenabouts.cli.options import LibraryOption
+from whenabouts.core.console import log, printable
 
 if TYPE_CHECKING:
-    from whenabouts.features.library import Entry, Library
-    from whenabouts.features.library_pruning import Pruned
+    from whenabouts.library.catalogue import Entry, Library
+    from whenabouts.library.pruning import Pruned
 
-LibraryOption = Annotated[Path | None, typer.Option("--library", metavar="DIR", help="Where encoded videos are kept.")]
 _Format = Annotated[Literal["table", "json"], typer.Option("--format")]
 _DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")]
 
@@ -29,7 +29,7 @@ def register(app: typer.Typer) -> None:
 
 
 def amount_of_video(entries: Sequence["Entry"]) -> str:
-    from whenabouts.spans import clock_text
+    from whenabouts.core.spans import clock_text
 
     length = clock_text(sum(entry.duration for entry in entries), 0)
     return f"{len(entries):,} video{'' if len(entries) == 1 else 's'} ({length})"
@@ -41,7 +41,7 @@ def list_entries(
     form: _Format = "table",
 ) -> None:
     """List each video, its length and its state."""
-    from whenabouts.spans import clock_text
+    from whenabouts.core.spans import clock_text
 
     opened = _open(library)
     entries = opened.entries_under(under) if under else opened.entries()
@@ -86,9 +86,9 @@ def prune(
     dry_run: _DryRun = False,
 ) -> None:
     """Drop deleted videos and unused rows."""
-    from whenabouts.features import library_pruning
+    from whenabouts.library import pruning
 
-    pruned = library_pruning.prune(_open(library), unreachable=unreachable, dry_run=dry_run)
+    pruned = pruning.prune(_open(library), unreachable=unreachable, dry_run=dry_run)
     _finish(_open(library), pruned, dry_run)
     if pruned.out_of_reach:
         log.info(
@@ -104,14 +104,14 @@ def forget(
     dry_run: _DryRun = False,
 ) -> None:
     """Take videos out of the library. Their files are not touched."""
-    from whenabouts.features import library_pruning
+    from whenabouts.library import pruning
 
-    pruned = library_pruning.prune(_open(library), paths, dry_run=dry_run)
+    pruned = pruning.prune(_open(library), paths, dry_run=dry_run)
     _finish(_open(library), pruned, dry_run)
 
 
 def _open(path: Path | None) -> "Library":
-    from whenabouts.features.library import Library
+    from whenabouts.library.catalogue import Library
 
     return Library(path)
 
@@ -124,7 +124,7 @@ def _finish(library: "Library", pruned: "Pruned", dry_run: bool) -> None:
         return
     freed = pruned.freed_bytes
     if library.sketches_folder.exists():
-        from whenabouts.search.sketches import drop_outdated
+        from whenabouts.library.sketches import drop_outdated
 
         freed += drop_outdated(library)
     log.info("dropped %s and freed %.1f MB", amount_of_video(pruned.removed), freed / 1e6)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from whenabouts.console import printable
+import whenabouts
+from whenabouts.core.console import printable
 
 
 def register(app: typer.Typer) -> None:
@@ -15,8 +16,6 @@ def register(app: typer.Typer) -> None:
         ],
     ) -> None:
         """Show each sentence's three levels, a line each: main clause, with its adverbials, whole."""
-        from whenabouts.text import parsing
-
-        for levels in [parsing.parse(sentence) for sentence in sentences]:
+        for levels in [whenabouts.parse(sentence) for sentence in sentences]:
             for level in levels:
                 print(printable(level))

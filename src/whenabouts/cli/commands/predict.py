@@ -3,9 +3,9 @@ from typing import Annotated, Unpack
 
 import typer
 
-from whenabouts.cli.options import SourceOptions, with_source_options
-from whenabouts.console import log
-from whenabouts.options import Source
+from whenabouts.cli.options import with_source_options
+from whenabouts.core.console import log
+from whenabouts.data.options import Source, SourceOptions
 
 
 def register(app: typer.Typer) -> None:
@@ -21,7 +21,7 @@ def predict(
 ) -> None:
     """Find the moments for every query of a label file."""
     from whenabouts.metrics import predictions
-    from whenabouts.prediction import stream_predictions
+    from whenabouts.search.predict import stream_predictions
 
     predictions.write(stream_predictions(labels, out, model, Source.of(**source)), out)
     log.info("saved %s", out)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from whenabouts.cli.commands.library import LibraryOption
+from whenabouts.cli.options import LibraryOption
 
 
 def register(app: typer.Typer) -> None:

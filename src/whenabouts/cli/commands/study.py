@@ -5,9 +5,10 @@ from typing import Annotated, Literal, Unpack
 
 import typer
 
-from whenabouts.cli.options import ChangesOption, PresetOption, with_source_options
-from whenabouts.console import log
-from whenabouts.options import SourceOptions
+import whenabouts
+from whenabouts.cli.options import ChangesOption, PresetOption, parse_changes, with_source_options
+from whenabouts.core.console import log
+from whenabouts.data.options import SourceOptions
 
 
 @with_source_options
@@ -29,16 +30,14 @@ def study(
     **source: Unpack[SourceOptions],
 ) -> None:
     """Make the papers' tables and figures on your data. Run it again to resume."""
-    from whenabouts.settings.presets import parse_changes
-    from whenabouts.studies import run
 
-    results = run.study(
+    results = whenabouts.study(
         name,
         train,
         test,
         out=out,
         preset=preset,
-        settings=parse_changes(changes or []),
+        settings=parse_changes(changes),
         seeds=seeds or (0, 1, 2),
         tables=tables or (),
         methods=methods or (),

@@ -6,10 +6,11 @@ from typing import Annotated, Unpack
 
 import typer
 
-from whenabouts.cli.options import ChangesOption, PresetOption, SeedOption, with_source_options
+import whenabouts
+from whenabouts.cli.options import ChangesOption, PresetOption, SeedOption, parse_changes, with_source_options
 from whenabouts.cli.scores import print_scores
-from whenabouts.console import log
-from whenabouts.options import SourceOptions
+from whenabouts.core.console import log
+from whenabouts.data.options import SourceOptions
 
 
 @with_source_options
@@ -27,11 +28,11 @@ def train(
     **source: Unpack[SourceOptions],
 ) -> None:
     """Learn a model from labels, however careless. Run it again to resume."""
-    from whenabouts.settings.presets import parse_changes
-    from whenabouts.training import processes, run
+    from whenabouts.training import processes
+    from whenabouts.training.train import PLOT
 
-    settings = parse_changes(changes or []) | ({} if holdout else {"holdout": 0})
-    trained = run.train(
+    settings = parse_changes(changes) | ({} if holdout else {"holdout": 0})
+    trained = whenabouts.train(
         labels, out=out, preset=preset, settings=settings, val=val, seed=seed, overwrite=overwrite, **source
     )
     if processes.rank():
@@ -40,14 +41,14 @@ def train(
         print_scores(f"On {trained.held_out:,} held-out labels", trained.scores)
     if trained.distrusted is not None:
         print(f"About {trained.distrusted:.0%} of the labels are distrusted; `whenabouts audit` lists the suspects.")
-    log.info("Saved the model in %s, with a plot of the run in %s", out, run.PLOT)
+    log.info("Saved the model in %s, with a plot of the run in %s", out, PLOT)
 
 
 def settings(preset: PresetOption = "default", changes: ChangesOption = None) -> None:
     """List every setting that --set takes, with its value in a preset."""
-    from whenabouts.settings.presets import flatten, parse_changes, resolve
+    from whenabouts.settings.presets import flatten, resolve
 
-    for key, value in flatten(resolve(preset, parse_changes(changes or [])).model_dump()):
+    for key, value in flatten(resolve(preset, parse_changes(changes)).model_dump()):
         print(f"{key}={json.dumps(value, separators=(',', ':')) if not isinstance(value, str) else value}")
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from whenabouts.core.spans import Span
 from whenabouts.labels import values
 from whenabouts.labels.formats.common import by_video, in_seconds, merge_spans, write_json
 from whenabouts.labels.label import Label
+from whenabouts.labels.options import FRAME_RATES, Reading
 from whenabouts.labels.problems import Outcome, Problem, Row, RowError, attempt, shown
-from whenabouts.options import FRAME_RATES, Reading
-from whenabouts.spans import Span
 
 _OWN = {"timestamps", "sentences", "qids", "duration", "video_duration", "fps", "num_frames", "group"}
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from whenabouts.core.spans import Span
 from whenabouts.labels import values
 from whenabouts.labels.formats.common import in_seconds
 from whenabouts.labels.label import Label
+from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row, RowError, attempt
 from whenabouts.labels.textfiles import numbered_lines
-from whenabouts.options import Reading
-from whenabouts.spans import Span
 
 LINE = re.compile(r"\d\s{1,9}[-\d.]{1,30}\s{0,9}##")
 DURATION_TABLES = "Charades_v1_*.csv"

@@ -6,24 +6,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.spans import Span
+from whenabouts.core.storage import write_text
 from whenabouts.labels.label import Label
+from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row
-from whenabouts.options import Reading
-from whenabouts.spans import Span
-from whenabouts.storage import write_text
 
 
 def units_per_second(unit: str | None, fps: float | None) -> float:
     if unit != "frames":
         return 1000 if unit == "milliseconds" else 1
     if fps is None:
-        raise WhenaboutsError("the labels' times count frames, which need their rate: add --fps")
+        raise WhenaboutsError(f"the labels' times count frames, which need their rate: add {setting('fps')}")
     return fps
 
 
 def in_seconds(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:
-    """Apply --time-unit, for a format that does not fix its own unit."""
+    """Apply `time_unit`, for a format that does not fix its own unit."""
     rate = 60 if reading.time_unit == "mm:ss" else units_per_second(reading.time_unit, reading.fps)
     for row in rows:
         if rate != 1 and isinstance(row, Label):

@@ -5,13 +5,13 @@ from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from whenabouts.errors import WhenaboutsError, did_you_mean
+from whenabouts.core.errors import WhenaboutsError, did_you_mean
+from whenabouts.core.spans import Span
 from whenabouts.labels import limits, values
 from whenabouts.labels.formats.common import annotated_by
 from whenabouts.labels.label import Label
+from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Outcome, Problem, Row, RowError, shown
-from whenabouts.options import Reading
-from whenabouts.spans import Span
 
 _DEEPEST_REFERENCE = 100
 

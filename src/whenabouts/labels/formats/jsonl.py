@@ -7,9 +7,9 @@ from typing import Any
 from whenabouts.labels import values
 from whenabouts.labels.formats.common import in_seconds
 from whenabouts.labels.label import Label
+from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row, RowError, attempt
 from whenabouts.labels.textfiles import numbered_lines, parse_json_object, write_json_lines
-from whenabouts.options import Reading
 
 
 def parse(path: Path, reading: Reading) -> Iterator[Row]:

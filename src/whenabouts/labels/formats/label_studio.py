@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.spans import Span
 from whenabouts.labels import values
 from whenabouts.labels.formats.common import annotated_by, merge_spans, write_json
 from whenabouts.labels.label import Label
+from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Outcome, Problem, Row, RowError, shown
-from whenabouts.options import Reading
-from whenabouts.spans import Span
 from whenabouts.video import VIDEO_SUFFIXES
 
 FIELD = "label_studio"
@@ -101,8 +101,8 @@ def _spans(value: dict[str, Any], fps: float | None) -> tuple[Span, ...]:
         return (_span(value),) if "start" in value else ()
     if fps is None:
         raise WhenaboutsError(
-            "Label Studio's ranges count frames at a rate that the export lacks; add --fps with the frameRate of the "
-            "project's <Video> tag (24 if it has none)"
+            f"Label Studio's ranges count frames at a rate that the export lacks; add {setting('fps')} with "
+            "the frameRate of the project's <Video> tag (24 if it has none)"
         )
     # Frames count from 1, and the last is included.
     frames = [_span(values.mapping(each, "a range")) for each in values.items(value["ranges"], "ranges")]

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from whenabouts.core.spans import Span, clock_text
+from whenabouts.core.storage import write_text
 from whenabouts.labels.cells import clock_seconds
 from whenabouts.labels.label import Label
+from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Outcome, Problem, Row, RowError, attempt, report, shown
 from whenabouts.labels.textfiles import open_text
-from whenabouts.options import Reading
-from whenabouts.spans import Span, clock_text
-from whenabouts.storage import write_text
 
 _TIMING = re.compile(r"\s*([\d:.,]+)\s*-->\s*([\d:.,]+)(?:\s|$)")
 _NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)\b")

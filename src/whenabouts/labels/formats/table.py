@@ -10,17 +10,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from whenabouts.console import log
-from whenabouts.errors import WhenaboutsError
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.spans import Span
+from whenabouts.core.storage import replacing
 from whenabouts.labels.cells import Numbers, as_text, clock_seconds, from_text
 from whenabouts.labels.formats.common import merge_spans, units_per_second
 from whenabouts.labels.label import Label
+from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Outcome, Problem, Row, RowError, attempt, shown
 from whenabouts.labels.sheets import Roles, Sheet, name_and_unit, read_sheets
 from whenabouts.labels.textfiles import parse_json
-from whenabouts.options import Reading
-from whenabouts.spans import Span
-from whenabouts.storage import replacing
 
 _HEADERS = {
     "video": "video vid videoid videoname videofile videopath filename file filepath path clip clipid clipname movie",
@@ -71,14 +71,17 @@ class SheetReader:
         if len(lacking) == 1 or (lacking and could_be_times):
             raise WhenaboutsError(
                 f"{self._path} has no column for the {lacking[0]} among {', '.join(map(shown, self._sheet.header))}; "
-                f"head it `{lacking[0]}` (empty for queries without spans), or add --column {lacking[0]}=HEADER"
+                f"head it `{lacking[0]}` (empty for queries without spans), "
+                f"or add {setting('columns', {lacking[0]: 'HEADER'})}"
             )
         rows = (row for row in self._sheet.rows if row[1] != self._sheet.header)  # files joined end to end repeat it
         for qid, (place, cells) in enumerate(rows, first_qid):
             yield attempt(self._label, place, cells, qid)
         yield from self.doubts()
         if 2 < self._whole_minutes == self._clocks and self._reading.time_unit is None:
-            log.warning("%s: if a spreadsheet turned each 1:02 into 01:02:00, add --time-unit mm:ss", self._path)
+            log.warning(
+                "%s: if a spreadsheet turned each 1:02 into 01:02:00, add %s", self._path, setting("time_unit", "mm:ss")
+            )
 
     def doubts(self) -> Iterator[Problem]:
         counts_whole_units = any(rate != 1 for rate in self._rates.values())

@@ -12,10 +12,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.background import BackgroundTask
 
 from whenabouts import labels
-from whenabouts.errors import WhenaboutsError
-from whenabouts.features.library import Entry, Library
+from whenabouts.core.errors import WhenaboutsError
 from whenabouts.labels import limits
 from whenabouts.labels.label import Label
+from whenabouts.library.catalogue import Entry, Library
 
 Seconds = Annotated[float, Field(ge=0, le=limits.SECONDS)]
 RowId = Annotated[int, InPath(ge=1, lt=2**63)]

@@ -4,11 +4,11 @@ from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
-from whenabouts.console import printable
-from whenabouts.features.library import Library
+from whenabouts.core.console import printable
+from whenabouts.library.catalogue import Library
+from whenabouts.projects.kept import Kept, KeptLabels
 from whenabouts.search.request import check_request
 from whenabouts.web.api.common import SENDS_LABELS, Body, ExportFormat, RowId, Seconds, entry_of, label_file
-from whenabouts.web.kept import Kept, KeptLabels
 
 
 class KeepRequest(Body):

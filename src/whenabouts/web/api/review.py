@@ -8,11 +8,11 @@ from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from whenabouts.auditing.findings import Reason
-from whenabouts.console import printable
+from whenabouts.auditing.results import Reason
+from whenabouts.core.console import printable
 from whenabouts.labels import limits
+from whenabouts.projects.review import Action, AuditRun, Decision, Review
 from whenabouts.web.api.common import SENDS_LABELS, Body, ExportFormat, RowId, Seconds, label_file
-from whenabouts.web.review import Action, Decision, Edition, Review
 
 Position = Annotated[int, Query(ge=0, description="From 0, the most suspect; the flagged come first.")]
 Spans = list[tuple[float, float]]
@@ -75,7 +75,7 @@ def routes(opened: Review | None) -> APIRouter:
 
     def review() -> Review:
         if opened is None:
-            raise HTTPException(404, "no audit is open; start the server with --audit DIR")
+            raise HTTPException(404, "no audit is open; start the server with an audit's folder")
         return opened
 
     @router.get("")
@@ -135,12 +135,12 @@ def _state(review: Review) -> ReviewState:
     )
 
 
-def _decided(edition: Edition, decision: Decision) -> Decided:
+def _decided(edition: AuditRun, decision: Decision) -> Decided:
     position = edition.positions[decision.key]
     return Decided(id=decision.id, position=position, action=decision.action, spans=list(decision.spans))
 
 
-def _suspect(edition: Edition, position: int, decision: Decision | None) -> Suspect:
+def _suspect(edition: AuditRun, position: int, decision: Decision | None) -> Suspect:
     finding = edition.findings[position]
     label = finding.label
     return Suspect(

@@ -6,12 +6,12 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from whenabouts.console import printable
-from whenabouts.features.library import Library
-from whenabouts.search.moment import Moment
+from whenabouts.core.console import printable
+from whenabouts.core.moments import Moment
+from whenabouts.library.catalogue import Library
 from whenabouts.search.request import MOST_MOMENTS, check_request
 from whenabouts.web.api.common import Body, entry_of
-from whenabouts.web.searching import Searching
+from whenabouts.web.search_thread import SearchThread
 
 
 class LibraryState(BaseModel):
@@ -53,7 +53,7 @@ class Relevance(BaseModel):
     values: list[float] = Field(description="In 0..1, one for each row.")
 
 
-def routes(searching: Searching) -> APIRouter:
+def routes(searching: SearchThread) -> APIRouter:
     router, library = APIRouter(tags=["search"]), searching.library
 
     @lru_cache(maxsize=1)

@@ -10,15 +10,14 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from whenabouts import video
-from whenabouts.errors import WhenaboutsError
-from whenabouts.features.library import Library
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.moments import Moment
+from whenabouts.core.spans import Span, checked_span
+from whenabouts.exports.clips import clip_name
 from whenabouts.labels import limits
-from whenabouts.search.clips import clip_name
-from whenabouts.search.moment import Moment
-from whenabouts.spans import Span
+from whenabouts.library.catalogue import Library
+from whenabouts.projects.review import Review
 from whenabouts.web.api.common import download, entry_of, sends
-from whenabouts.web.review import Review
-from whenabouts.web.timing import checked_span
 
 LONGEST_PREVIEW_SECONDS, LONGEST_CLIP_SECONDS = 60, 3600
 Time = Annotated[float, Query(ge=0, le=limits.SECONDS, description="Seconds from the player's zero.")]
@@ -76,7 +75,7 @@ def routes(library: Library, review: Review | None) -> APIRouter:
 
     @router.get("/clip", **sends("video/mp4"))
     def clip(video_id: str, start: Time, end: Time) -> FileResponse:
-        """Up to an hour at full size, as `find --clips` saves it."""
+        """Up to an hour at full size, as `find` saves it."""
         return cut(file_of(video_id), _limited(start, end, LONGEST_CLIP_SECONDS), video.cut_clip, clips)
 
     return router

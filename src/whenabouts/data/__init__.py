@@ -1,0 +1,1 @@
+"""Labels joined with rows: windows, examples, folds and batches."""

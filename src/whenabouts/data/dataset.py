@@ -1,0 +1,260 @@
+"""Labels joined with features for training: examples, folds, batches and negatives."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from whenabouts.core import devices
+from whenabouts.core.spans import Span, iou
+from whenabouts.core.version import __version__
+from whenabouts.data.batch import Batch, make_batch
+from whenabouts.data.windows import Window, Windowing
+from whenabouts.encoders import EncodedSentence
+from whenabouts.labels.label import Label
+from whenabouts.library.recipe import FeatureSource
+
+CACHED_BYTES = 2**29
+ECHO_IOU = 0.95
+
+
+class Agreement(IntEnum):
+    """Whether other labels lie in a label's window, and whether one of them has all but the same span."""
+
+    ALONE, UNECHOED, ECHOED = range(3)
+
+
+@dataclass(frozen=True)
+class Example:
+    """A label as one window of its video shows it. Times count from the window's start."""
+
+    label: int
+    window: Window
+    spans: tuple[Span, ...]
+    others: tuple[Span, ...]
+    """Where other labels put the same sentence: right answers too."""
+    agreement: Agreement
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    """Any number of spans for each query, kept flat since most queries have one and a few have dozens."""
+
+    times: Tensor  # (spans, 2)
+    owners: Tensor  # (spans,), the query of each
+    queries: int
+
+    @staticmethod
+    def of(each: Sequence[Sequence[Span]], device: torch.device) -> "Spans":
+        times = torch.tensor([span for spans in each for span in spans], device=device, dtype=torch.float32)
+        owners = [query for query, spans in enumerate(each) for _ in spans]
+        return Spans(times.view(-1, 2), torch.tensor(owners, device=device, dtype=torch.long), len(each))
+
+    @cached_property
+    def counts(self) -> Tensor:
+        return self.owners.bincount(minlength=self.queries)
+
+    def sum(self, per_span: Tensor) -> Tensor:
+        return per_span.new_zeros(self.queries, *per_span.shape[1:]).index_add_(0, self.owners, per_span)
+
+    def max(self, per_span: Tensor) -> Tensor:
+        """For values that are not negative; zero for a query without spans."""
+        owners = self.owners.view(-1, *[1] * (per_span.dim() - 1)).expand_as(per_span)
+        return per_span.new_zeros(self.queries, *per_span.shape[1:]).scatter_reduce_(0, owners, per_span, "amax")
+
+    def padded(self) -> tuple[Tensor, Tensor]:
+        """`(queries, spans, 2)` times and their mask."""
+        mask = torch.arange(max(1, int(self.counts.max())), device=self.times.device) < self.counts[:, None]
+        times = self.times.new_zeros(*mask.shape, 2)
+        times[mask] = self.times
+        return times, mask
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledBatch:
+    """A batch with its answers. Its first queries are the examples'; any after them are negatives."""
+
+    inputs: Batch
+    examples: Tensor  # (examples,), indices into the dataset
+    spans: Spans
+    answers: Spans  # the spans and the others
+    is_whole: Tensor  # (examples, coarser levels): the level reads the same text as the last
+    agreement: Tensor  # (examples,)
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    @property
+    def durations(self) -> Tensor:
+        return self.inputs.durations[self.inputs.video_of_query[: len(self)]]
+
+    @property
+    def seconds_per_row(self) -> Tensor:
+        return self.inputs.seconds_per_row[self.inputs.video_of_query[: len(self)]]
+
+
+class Dataset:
+    def __init__(
+        self,
+        labels: Sequence[Label],
+        texts: Sequence[Sequence[EncodedSentence]],
+        features: FeatureSource,
+        windowing: Windowing,
+        seed: int,
+    ) -> None:
+        self.labels, self.texts, self.features = labels, texts, features
+        durations = {label.video: label.duration or 0.0 for label in labels}
+        self.windows = {video: windowing.cut(features, video, duration) for video, duration in durations.items()}
+        self._answers: dict[tuple[str, str], list[Span]] = defaultdict(list)
+        owned: dict[str, list[tuple[float, float, int]]] = defaultdict(list)
+        for index, label in enumerate(labels):
+            self._answers[label.video, label.sentence] += label.spans
+            owned[label.video] += [(*span, index) for span in label.spans]
+        self._spans_of = {video: (np.array(rows)[:, :2], np.array(rows)[:, 2]) for video, rows in owned.items() if rows}
+        random = Random(seed)
+        self.examples = [example for index in range(len(labels)) for example in self._examples(index, random)]
+        self._cached: dict[Window, Tensor] = {}
+        self._cached_bytes = 0
+
+    def _examples(self, index: int, random: Random) -> Iterable[Example]:
+        """One for each window that it takes to show all the label's spans."""
+        label = self.labels[index]
+        windows, remaining = self.windows[label.video], list(label.spans)
+        if not remaining and len(windows) == 1:  # in a longer video, no window is known to hold the moment
+            yield Example(index, windows[0], (), (), Agreement.ALONE)
+        while remaining:
+            shown = [round(_shared_seconds(remaining[0], window), 3) for window in windows]
+            most = max(shown)
+            window = random.choice([window for window, seconds in zip(windows, shown, strict=True) if seconds == most])
+            inside = [
+                remaining[0],
+                *(span for span in remaining[1:] if 2 * _shared_seconds(span, window) >= span.length),
+            ]
+            others = [span for span in self.answers(label) if span not in inside]
+            times, owners = self._spans_of[label.video]
+            near = times[(owners != index) & (times[:, 0] < window.end) & (times[:, 1] > window.start)]
+            echoed = (iou(near, np.array(inside[:1])) >= ECHO_IOU).any()
+            agreement = Agreement.ECHOED if echoed else Agreement.UNECHOED if len(near) else Agreement.ALONE
+            yield Example(index, window, _seen_from(window, inside), _seen_from(window, others), agreement)
+            remaining = [span for span in remaining if span not in inside]
+
+    def answers(self, label: Label) -> list[Span]:
+        """Wherever any label puts this one's sentence in its video."""
+        return sorted(set(self._answers[label.video, label.sentence]))
+
+    def batches(self, examples: Iterable[int], size: int, random: Random | None = None) -> list[list[int]]:
+        """Batches that keep a window's examples together and windows of like length together; shuffled by `random`."""
+        by_window: dict[Window, list[int]] = defaultdict(list)
+        for example in examples:
+            by_window[self.examples[example].window].append(example)
+        # A window with very many labels is spread over batches, so that a step still sees several.
+        most = max(1, size // 4) if random else size
+        runs = []
+        for window, members in by_window.items():
+            if random:
+                random.shuffle(members)
+            for first in range(0, len(members), most):
+                runs.append((window.steps * (random.uniform(0.8, 1.2) if random else 1), members[first : first + most]))
+        ordered = [example for _, members in sorted(runs) for example in members]
+        count = max(1, round(len(ordered) / size)) if random else -(-len(ordered) // size)
+        batches = [ordered[len(ordered) * part // count : len(ordered) * (part + 1) // count] for part in range(count)]
+        if random:
+            random.shuffle(batches)
+        return [batch for batch in batches if batch]
+
+    def batch(self, indices: Sequence[int], negatives: Random | None = None) -> LabelledBatch:
+        """With `negatives`, about as many of those are drawn as there are examples."""
+        examples, device = [self.examples[index] for index in indices], devices.device()
+        asked = [(example.label, example.window) for example in examples]
+        if negatives:
+            asked += self._negatives(examples, negatives)
+        windows = {window: place for place, window in enumerate(dict.fromkeys(window for _, window in asked))}
+        texts = [self.texts[label] for label, _ in asked]
+        places = [windows[window] for _, window in asked]
+        is_whole = [[level is levels[-1] for level in levels[:-1]] for levels in texts[: len(examples)]]
+        return LabelledBatch(
+            make_batch(list(windows), [self._rows(window) for window in windows], places, texts, device),
+            torch.tensor(indices),
+            Spans.of([example.spans for example in examples], device),
+            Spans.of([example.spans + example.others for example in examples], device),
+            torch.tensor(is_whole, device=device, dtype=torch.bool),
+            torch.tensor([example.agreement.value for example in examples], device=device),
+        )
+
+    def _negatives(self, examples: Sequence[Example], random: Random) -> Iterable[tuple[int, Window]]:
+        """Sentences with another stretch of their own video, or with another video of the batch."""
+        for example in examples:
+            label = self.labels[example.label]
+            own = self.windows[label.video]
+            window = random.choice(own) if len(own) > 2 and random.random() < 0.5 else random.choice(examples).window
+            answers = self._answers.get((window.video, label.sentence))
+            # An empty list means that the sentence happens in that video, but nobody has said when.
+            if answers is None or (answers and not any(_shared_seconds(span, window) for span in answers)):
+                yield example.label, window
+
+    def _rows(self, window: Window) -> Tensor:
+        if (rows := self._cached.get(window)) is None:
+            rows = window.read(self.features).half()
+            if self._cached_bytes < CACHED_BYTES:  # epochs visit all windows in turn, so evicting would gain nothing
+                self._cached[window] = rows
+                self._cached_bytes += rows.nbytes
+        return rows
+
+
+def _shared_seconds(span: Span, window: Window) -> float:
+    return max(0.0, min(span.end, window.end) - max(span.start, window.start))
+
+
+def _seen_from(window: Window, spans: Iterable[Span]) -> tuple[Span, ...]:
+    return tuple(
+        Span(max(span.start, window.start) - window.start, min(span.end, window.end) - window.start)
+        for span in spans
+        if _shared_seconds(span, window)
+    )
+
+
+def assign_folds(labels: Sequence[Label], count: int, seed: int) -> list[int]:
+    """A fold for each label, keeping each group (else each video) whole; with too few of those, blocks of time.
+
+    Fewer than `count` folds are used where the labels allow no more.
+    """
+    units: dict[object, list[int]] = defaultdict(list)
+    group_of = {label.video: label.group for label in labels if label.group}
+    for index, label in enumerate(labels):
+        units[group_of.get(label.video, label.video)].append(index)
+    if len({group_of.get(label.video, label.video) for label in labels if label.spans}) < min(count, 3):
+        units = defaultdict(list)
+        for index, label in enumerate(labels):
+            middle = sum(label.spans[0]) / 2 if label.spans else 0
+            units[label.video, int(2 * count * middle / (label.duration or 1))].append(index)
+    dealt = list(units.values())
+    Random(seed).shuffle(dealt)
+    dealt.sort(key=lambda unit: not any(labels[index].spans for index in unit))
+    folds, sizes = (
+        [0] * len(labels),
+        [0] * min(count, sum(any(labels[index].spans for index in unit) for unit in dealt)),
+    )
+    for unit in dealt:
+        smallest = sizes.index(min(sizes))
+        sizes[smallest] += len(unit)
+        for index in unit:
+            folds[index] = smallest
+    return folds
+
+
+def fingerprint(labels: Sequence[Label], features: FeatureSource, *more: object) -> str:
+    """Differs wherever the labels, a sample of their rows, or `more` do."""
+    digest = hashlib.sha256(ascii((__version__, features.recipe, more)).encode())
+    for label in labels:
+        digest.update(ascii((label.query, label.video, label.spans, label.duration, label.group)).encode())
+    videos = list({label.video: None for label in labels})
+    for video in videos[:: max(1, len(videos) // 64)]:
+        digest.update(features.rows(video, 0, min(8, features.row_count(video))).tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,130 @@
+"""Labels joined with the features of their videos, from a folder of videos or from feature files."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError, did_you_mean, setting
+from whenabouts.data.options import Source
+from whenabouts.labels.label import Label
+from whenabouts.labels.problems import counted
+from whenabouts.labels.reading import Labels, origin_of, read, usable_labels
+from whenabouts.library.recipe import FeatureSource
+from whenabouts.video.names import NEAR_MATCHES, match_names, videos_in
+
+_MISSING_IN_ONE_LINE = 5
+# Extractors drop or pad a clip or two at the end; more than that means other videos or another rate.
+_SLACK_ROWS, _SLACK_SHARE = 3, 0.1
+
+
+@dataclass(frozen=True)
+class Labelled:
+    labels: list[Label]
+    """Each has a duration and is clipped to it. Its `video`, as the user wrote it, is a key of `features`."""
+    features: FeatureSource
+    video_files: dict[str, Path]
+
+
+def load(labels: Labels, source: Source, seconds_per_row: float | None = None) -> Labelled:
+    return load_together([labels], source, seconds_per_row)[0]
+
+
+def load_together(label_sets: Sequence[Labels], source: Source, seconds_per_row: float | None = None) -> list[Labelled]:
+    """Load several sets of labels, such as training and validation, over one source of features.
+
+    `seconds_per_row` is how videos are to be sampled, where a model has settled that.
+    """
+    if (source.videos is None) == (not source.feature_paths):
+        raise WhenaboutsError(f"say where the videos are, with either {setting('videos')} or {setting('features')}")
+    sets = [read(labels, source.reading) for labels in label_sets]
+    wanted = list(dict.fromkeys(label.video for labels in sets for label in labels))
+    features: FeatureSource
+    if source.videos is None:
+        from whenabouts.library.feature_files import open_features
+
+        features = opened = open_features(source.feature_paths, source.encoder)
+        found, files = opened.look_up(wanted), {}
+        _mind_missing(wanted, found, opened.videos, str(opened), source.skip_missing)
+        durations = {video: opened.duration(video) for video in found}
+    else:
+        from whenabouts.library.indexing import encode_videos
+
+        folder = Path(source.videos)
+        available = videos_in(folder)
+        if not available:
+            raise WhenaboutsError(f"{folder}: {'it holds no videos' if folder.exists() else 'no such folder'}")
+        found = match_names(wanted, available, str(folder))
+        _mind_missing(wanted, found, available, str(folder), source.skip_missing)
+        files = {video: available[name] for video, name in found.items()}
+        features = encoded = encode_videos(
+            files, source.library, source.encoder, seconds_per_row=seconds_per_row, skip_unreadable=source.skip_missing
+        )
+        found = {video: name for video, name in found.items() if video in encoded.entries}
+        durations = {video: encoded.duration(video) for video in found}
+    return [
+        Labelled(_fitted(labels, origin_of(given), found, durations, features), features, files)
+        for given, labels in zip(label_sets, sets, strict=True)
+    ]
+
+
+def _mind_missing(
+    wanted: Sequence[str], found: Collection[str], available: Collection[str], where: str, skip: bool
+) -> None:
+    missing = [video for video in wanted if video not in found]
+    if not missing:
+        return
+    named = [
+        repr(video) + (did_you_mean(video, available) if index < NEAR_MATCHES else "")
+        for index, video in enumerate(missing)
+    ]
+    if len(missing) > _MISSING_IN_ONE_LINE:
+        for line in named:
+            log.warning("missing: %s", line)
+        named = ["listed above"]
+    summary = f"{where} lacks {len(missing):,} of the labels' {counted(len(wanted), 'video')}: {', '.join(named)}"
+    if not found:
+        raise WhenaboutsError(f"{summary}; check the path and the names")
+    if not skip:
+        raise WhenaboutsError(
+            f"{summary}; correct the names, or leave their labels out with {setting('skip_missing', True)}"
+        )
+    log.warning("%s", summary)
+
+
+def _fitted(
+    labels: list[Label],
+    origin: str,
+    found: Mapping[str, str],
+    durations: Mapping[str, float | None],
+    features: FeatureSource,
+) -> list[Label]:
+    """The labels whose videos were found, with durations."""
+    present = [label for label in labels if label.video in found]
+    if len(present) < len(labels):
+        log.warning("%s: using %s of %s", origin, f"{len(present):,}", counted(len(labels), "label"))
+    stated = {label.video: label.duration for label in present if label.duration is not None}
+    slack = _SLACK_ROWS * (features.recipe.seconds_per_row or 0)
+    for video, duration in stated.items():
+        measured = durations[video]
+        if measured and abs(measured - duration) > slack + _SLACK_SHARE * duration:
+            raise WhenaboutsError(
+                f"{origin} gives {video!r} a duration of {duration:g} s, but its {features.row_count(video):,} rows "
+                f"cover {measured:g} s; check that it is the same video, and the features' seconds_per_row"
+            )
+    first_names = {key: video for video, key in reversed(list(found.items()))}
+    respelled = {key for video, key in found.items() if first_names[key] != video}
+    fitted = []
+    for label in present:
+        if label.duration is None:
+            label = replace(label, duration=stated.get(label.video) or durations[label.video])
+        if not label.duration:
+            raise WhenaboutsError(
+                f"{origin} gives no duration for {label.video!r} and the features have no seconds_per_row; "
+                f"add a duration column or {setting('durations')}"
+            )
+        if label.group is None and found[label.video] in respelled:
+            # Two spellings of one video must not fall on both sides of a split.
+            label = replace(label, group=first_names[found[label.video]])
+        fitted.append(label)
+    return usable_labels(fitted, origin)

@@ -1,0 +1,40 @@
+"""Where the labels' videos are: the options that the verbs which join labels with rows share."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Self, Unpack
+
+from whenabouts.core.storage import StrPath
+from whenabouts.labels.options import Reading, ReadingOptions
+
+
+class SourceOptions(ReadingOptions, total=False):
+    videos: StrPath | None
+    features: StrPath | Sequence[StrPath]
+    library: StrPath | None
+    encoder: str | None
+    skip_missing: bool
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the labels' videos are: a folder of video files, or feature files."""
+
+    videos: StrPath | None = None
+    features: StrPath | Sequence[StrPath] = ()
+    library: StrPath | None = None
+    encoder: str | None = None
+    skip_missing: bool = False
+    reading: Reading = field(default_factory=Reading)
+
+    @classmethod
+    def of(cls, **options: Unpack[SourceOptions]) -> Self:
+        """Build from the flat keywords that the verbs take."""
+        given: dict[str, Any] = dict(options)
+        reading = {option.name: given.pop(option.name) for option in fields(Reading) if option.name in given}
+        return cls(**given, reading=Reading(**reading))
+
+    @property
+    def feature_paths(self) -> list[StrPath]:
+        return [self.features] if isinstance(self.features, str | os.PathLike) else list(self.features or ())

@@ -1,0 +1,1 @@
+"""Moments as tables, clips and pictures."""

@@ -1,0 +1,70 @@
+"""Moments as text: a table for people, and JSON, CSV and WebVTT for other programs."""
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from whenabouts.core.console import printable
+from whenabouts.core.moments import Moment
+from whenabouts.core.spans import Span, clock_text
+from whenabouts.labels.cells import as_text
+from whenabouts.labels.formats.subtitles import webvtt
+
+Format = Literal["table", "json", "csv", "vtt"]
+# Saved beside its video, such a file would be searched as subtitles and confirm itself; this line tells it apart.
+VTT_HEADER = "WEBVTT - moments found by whenabouts"
+
+
+def render(moments: Sequence[Moment], format: Format, query: str) -> str:
+    match format:
+        case "table":
+            return _table(moments)
+        case "json":
+            return json.dumps([moment.as_dict() for moment in moments], indent=2) + "\n"
+        case "csv":
+            return _csv(moments, query)
+        case "vtt":
+            return _vtt(moments, query)
+
+
+def _table(moments: Sequence[Moment]) -> str:
+    if not moments:
+        return ""
+    times = [("score", "start", "end")] + [(f"{m.score:.2f}", clock_text(m.start), clock_text(m.end)) for m in moments]
+    columns = [_aligned(column, ">") for column in zip(*times, strict=True)]
+    columns.append(_aligned(["video", *(printable(_from_here(moment)) for moment in moments)], "<"))
+    if any(moment.words for moment in moments):
+        columns.append(["matched", *(f"words: {printable(m.words)}" if m.words else m.matched for m in moments)])
+    return "".join("  ".join(cells).rstrip() + "\n" for cells in zip(*columns, strict=True))
+
+
+def _aligned(cells: Sequence[str], side: Literal["<", ">"]) -> list[str]:
+    width = max(map(len, cells))
+    return [f"{cell:{side}{width}}" for cell in cells]
+
+
+def _from_here(moment: Moment) -> str:
+    if moment.path and moment.path.is_relative_to(Path.cwd()):
+        return str(moment.path.relative_to(Path.cwd()))
+    return moment.video
+
+
+def _csv(moments: Sequence[Moment], query: str) -> str:
+    """With its query column, this is also a label file."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, ["video", "start", "end", "score", "matched", "words", "query"], lineterminator="\n")
+    writer.writeheader()
+    for moment in moments:
+        row = moment.as_dict() | {"query": query}
+        writer.writerow({key: as_text(printable(cell)) if isinstance(cell, str) else cell for key, cell in row.items()})
+    return text.getvalue()
+
+
+def _vtt(moments: Sequence[Moment], query: str) -> str:
+    """A cue for each moment, in order of time; where there are several videos each cue names its own."""
+    several = len({moment.video for moment in moments}) > 1
+    cues = [(Span(m.start, m.end), printable(f"{query} ({_from_here(m)})" if several else query)) for m in moments]
+    return VTT_HEADER + webvtt(cues).removeprefix("WEBVTT")

@@ -1,0 +1,49 @@
+"""How to read labels: the options that several verbs share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypedDict, get_args
+
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.storage import StrPath
+
+TimeUnit = Literal["seconds", "milliseconds", "frames", "mm:ss"]
+LabelFormat = Literal["jsonl", "csv", "vtt", "activitynet", "label-studio"]
+NoiseKind = Literal["moved", "random", "lag", "swapped", "removed"]
+FRAME_RATES = 0.01, 10_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a label file does not say about itself."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """A table's own headers by role, as in `{"query": "What happens"}`."""
+    time_unit: TimeUnit | None = None
+    """The unit of starts and ends. `mm:ss` undoes a spreadsheet's turning of `1:02` into `01:02:00`."""
+    fps: float | None = None
+    """Frames a second, for times in frames."""
+    durations: StrPath | None = None
+    """Where to find durations that the labels lack: a table of them, a folder of videos, or features."""
+    tiers: Sequence[str] = ()
+    """The ELAN tiers to read; all of them by default."""
+
+    def __post_init__(self) -> None:
+        if self.time_unit not in (None, *get_args(TimeUnit)):
+            raise WhenaboutsError(
+                f"{setting('time_unit')} is {self.time_unit!r}; use one of {', '.join(get_args(TimeUnit))}"
+            )
+        if self.fps is not None and not FRAME_RATES[0] <= self.fps <= FRAME_RATES[1]:
+            raise WhenaboutsError(
+                f"{setting('fps')} is {self.fps}; it must be from {FRAME_RATES[0]} to {FRAME_RATES[1]}"
+            )
+        if self.time_unit == "frames" and self.fps is None:
+            raise WhenaboutsError(f"times in frames need their rate: add {setting('fps')}")
+
+
+class ReadingOptions(TypedDict, total=False):
+    columns: Mapping[str, str]
+    time_unit: TimeUnit | None
+    fps: float | None
+    durations: StrPath | None
+    tiers: Sequence[str]

@@ -1,0 +1,1 @@
+"""Encoded videos: the catalogue, indexing, feature files, sketches and upkeep."""

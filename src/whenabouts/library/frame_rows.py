@@ -1,0 +1,61 @@
+"""Turning one video into a file of rows, in bounded memory, carrying on from wherever the file stops."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice, takewhile
+from pathlib import Path
+from threading import Event
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from whenabouts.core import devices
+from whenabouts.encoders import FrameEncoder
+from whenabouts.library.catalogue import ROW_TYPE
+from whenabouts.video.reader import read_video
+from whenabouts.video.sampling import sample_frames
+from whenabouts.video.unchanged_runs import Still, stills
+
+_GPU_BATCH = 160
+
+
+class Encoded(NamedTuple):
+    rows: int
+    duration: float
+    partial: bool
+
+
+def write_rows(
+    video: Path, out: Path, encoder: FrameEncoder, seconds_per_row: float, on_rows: Callable[[int], None]
+) -> Encoded:
+    """Append the rows that `out` lacks. `on_rows` hears how many there are so far."""
+    row_bytes = encoder.width * ROW_TYPE.itemsize
+    stop = Event()
+    with out.open("ab") as file, read_video(video) as reader, ThreadPoolExecutor(1) as decoder:
+        rows = file.tell() // row_bytes
+        file.truncate(rows * row_bytes)
+        on_rows(rows)
+        pictures = sample_frames(reader, seconds_per_row, encoder.fit, first_row=rows)
+        try:
+            for batch in _batches_ahead(stills(takewhile(lambda _: not stop.is_set(), pictures)), decoder):
+                vectors = encoder.encode(np.stack([still.pixels for still in batch]))
+                block = vectors.astype(ROW_TYPE).repeat([still.rows for still in batch], axis=0)
+                file.write(block.tobytes())
+                file.flush()
+                os.fsync(file.fileno())
+                rows += len(block)
+                on_rows(rows)
+        finally:
+            stop.set()  # Ctrl-C waits for the decoding thread, which would otherwise finish its batch.
+        return Encoded(rows, reader.end, reader.is_partial)
+
+
+def _batches_ahead(source: Iterator[Still], decoder: ThreadPoolExecutor) -> Iterator[list[Still]]:
+    """Decode the next batch while the caller encodes this one."""
+    size = 4 * torch.get_num_threads() if devices.device().type == "cpu" else _GPU_BATCH
+    coming = decoder.submit(list, islice(source, size))
+    while batch := coming.result():
+        coming = decoder.submit(list, islice(source, size))
+        yield batch

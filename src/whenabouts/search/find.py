@@ -1,0 +1,168 @@
+"""`whenabouts.find`: one search, from paths to moments, clips and pictures."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from whenabouts import encoders
+from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.moments import Found, Moment
+from whenabouts.core.spans import clock_text
+from whenabouts.core.storage import StrPath, check_drawing_name, refuse_to_replace_input
+from whenabouts.exports.clips import save_clips
+from whenabouts.library.catalogue import Library
+from whenabouts.library.indexing import index
+from whenabouts.library.recipe import Recipe
+from whenabouts.search.pictures import PICTURE_SUFFIXES, Picture
+from whenabouts.search.request import check_request, encoder_for_videos
+from whenabouts.video import VIDEO_SUFFIXES, video_files
+
+if TYPE_CHECKING:
+    from whenabouts.inference.model import Model
+    from whenabouts.search.searcher import Searcher
+
+
+def find(
+    sentence: StrPath | Picture,
+    *paths: StrPath | Iterable[StrPath],
+    model: Model | StrPath | None = None,
+    top: int = 10,
+    min_score: float | None = None,
+    clips: StrPath | None = None,
+    padding: float = 0.0,
+    timeline: StrPath | None = None,
+    explain: StrPath | None = None,
+    subtitles: bool = True,
+    library: StrPath | Library | None = None,
+    encoder: StrPath | None = None,
+) -> list[Moment]:
+    """The moments when `sentence` happens, best first; none where there is no confident match.
+
+    `sentence` may be a picture file. `paths` are videos or folders, encoded on first use; without any, the whole
+    library is searched. For many searches, keep a `whenabouts.search.searcher.Searcher`.
+    """
+    query = _query(sentence)
+    check_request(query, top, min_score)
+    _check_outputs(sentence, query, clips, padding, timeline, explain)
+    from whenabouts.search.searcher import Searcher
+
+    searcher = Searcher(library, model, encoder, subtitles)
+    if paths:
+        given = [path for each in paths for path in ([each] if isinstance(each, str | os.PathLike) else each)]
+        videos = _encoded(given, searcher, encoder)
+    else:
+        _encode_changed(searcher.library)
+        videos = None
+    found = searcher.search(query, videos=videos, top=top, min_score=min_score)
+    _report(found, hint=min_score is None)
+    if found.moments and clips is not None:
+        save_clips(found.moments, Path(clips), padding)
+    if found.moments and timeline is not None:
+        from whenabouts.exports.timeline import draw_timeline
+
+        draw_timeline(searcher, query, found.moments, Path(timeline))
+    if explain is not None:
+        _explain(searcher, str(query), [*found.moments, *found.doubtful], Path(explain))
+    return found.moments
+
+
+def _query(given: StrPath | Picture) -> str | Picture:
+    if isinstance(given, Picture):
+        return given
+    text = os.fspath(given)
+    suffix = Path(text).suffix.lower()
+    # A sentence may end in a file's name, but a lone name that is missing is a mistake and no sentence.
+    is_file = len(text.split()) == 1 or os.path.isfile(text)  # noqa: PTH113 (a sentence can be too long for a name)
+    if suffix in VIDEO_SUFFIXES and os.path.isfile(text):  # noqa: PTH113
+        raise WhenaboutsError(f'{text} is a video; the sentence comes first, as in: find "a dog barks" {text}')
+    if not isinstance(given, str) or (is_file and suffix in PICTURE_SUFFIXES):
+        return Picture.read(text)
+    return text
+
+
+def _check_outputs(
+    given: StrPath | Picture,
+    query: str | Picture,
+    clips: StrPath | None,
+    padding: float,
+    timeline: StrPath | None,
+    explain: StrPath | None,
+) -> None:
+    if not (math.isfinite(padding) and padding >= 0):
+        raise WhenaboutsError(f"{setting('padding')} is {padding}; it must be a number of seconds, 0 or more")
+    if clips is not None and Path(clips).exists() and not Path(clips).is_dir():
+        raise WhenaboutsError(f"{clips} is a file; {setting('clips')} takes a folder")
+    if explain is not None and isinstance(query, Picture):
+        raise WhenaboutsError(f"{setting('explain')} needs a sentence, not a picture")
+    for drawing in (Path(each) for each in (timeline, explain) if each is not None):
+        check_drawing_name(drawing)
+        if isinstance(query, Picture) and not isinstance(given, Picture):
+            refuse_to_replace_input(drawing, given)
+
+
+def _encoded(paths: Sequence[StrPath], searcher: Searcher, encoder: StrPath | None) -> list[str]:
+    """The library ids of the videos at `paths`, encoded as the model's own were, or else as they were indexed."""
+    step, files = None, video_files(paths)
+    if searcher.model is not None:
+        encoder, step = encoder_for_videos(searcher.model, encoder), searcher.model.recipe.seconds_per_row
+    elif recipe := _recipe_in_use(searcher.library, files, encoder):
+        encoder, step = recipe.encoder, recipe.seconds_per_row
+    indexed = index(files, library=searcher.library, encoder=encoder, seconds_per_row=step)
+    if not indexed.entries:
+        raise indexed.failures[0] if indexed.failures else WhenaboutsError(f"no videos in {', '.join(map(str, paths))}")
+    return [entry.id for entry in indexed.entries]
+
+
+def _recipe_in_use(library: Library, files: Sequence[Path], encoder: StrPath | None) -> Recipe | None:
+    """That under which most of the files are indexed; in a tie, the one that a search of the whole library takes."""
+    name = None if encoder is None else encoders.canonical_name(encoder)
+    uses = Counter(entry.recipe for file in files for entry in library.entries_from(file))
+    recipes = [recipe for recipe in library.recipes() if uses[recipe] and name in (None, recipe.encoder)]
+    return max(recipes, key=uses.__getitem__, default=None)
+
+
+def _encode_changed(library: Library) -> None:
+    changed = defaultdict(list)
+    for entry in library.entries():
+        if entry.state() == "changed":
+            changed[entry.recipe].append(entry.origin)
+    for recipe, files in changed.items():
+        index(files, library=library, encoder=recipe.encoder, seconds_per_row=recipe.seconds_per_row)
+
+
+def _report(found: Found, hint: bool) -> None:
+    for path in dict.fromkeys(moment.path for moment in found.moments):
+        if path and not path.exists():
+            log.warning("%s is missing; if it has moved, index its new folder", path)
+    if not found.moments:
+        nearest = "".join(
+            f": the nearest, at {clock_text(best.start)} in {best.video}, scores {best.score:.2f} of the "
+            f"{found.min_score:.2f} needed ({setting('min_score', 0)} lists it)"
+            for best in found.doubtful[:1]
+        )
+        log.warning("no confident match%s", nearest)
+    elif hint and (likely := sum(moment.score >= 0.5 for moment in found.doubtful)):
+        log.info(
+            f"{likely} more under the {found.min_score:.2f} needed in this much video; "
+            f"{setting('min_score', 0.5)} lists them"
+        )
+
+
+def _explain(searcher: Searcher, sentence: str, moments: Sequence[Moment], out: Path) -> None:
+    from whenabouts.core.spans import ScoredSpan
+    from whenabouts.exports.explanation import explain
+    from whenabouts.inference.model import Ask
+
+    best = next((moment for moment in moments if moment.matched == "picture"), None)
+    if best is None:
+        log.warning("%s is not drawn: only subtitles matched", out)
+        return
+    shelf = searcher.shelf_of(best.video_id)
+    ask = Ask(sentence, best.video_id, shelf.features.duration(best.video_id))
+    explain(shelf.model, shelf.features, ask, ScoredSpan(best.start, best.end, best.score), out)

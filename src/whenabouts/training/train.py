@@ -1,0 +1,66 @@
+"""`train`: from a label file to a model folder, with the model's score on videos that it never saw."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.storage import StrPath
+from whenabouts.data import loading
+from whenabouts.data.options import Source, SourceOptions
+from whenabouts.inference.folder import check_vacant, save_model
+from whenabouts.inference.model import Model
+from whenabouts.labels.reading import Labels
+from whenabouts.settings.presets import resolve
+from whenabouts.training import processes
+from whenabouts.training.checkpoint import locked_folder
+from whenabouts.training.fitting import fit
+from whenabouts.training.held_out import held_out_scores
+from whenabouts.training.loop import Epoch
+from whenabouts.training.plot import plot_run
+
+PLOT = "training.png"
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    held_out: int
+    """How many labels the scores are taken on."""
+    scores: dict[str, dict[str, float]]
+    """Metrics in percent for `trained`, `blind` and, where there is one, `training-free`; empty with none held out."""
+    distrusted: float | None
+    """The share of the labels that co-teaching takes to be wrong."""
+    history: list[Epoch]
+
+
+def train(
+    labels: Labels,
+    *,
+    out: StrPath | None = None,
+    preset: str = "default",
+    settings: Mapping[str, Any] | None = None,
+    val: Labels | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    **source: Unpack[SourceOptions],
+) -> Trained:
+    """Train a model, and save it in the folder `out` if one is given. An interrupted run resumes from there."""
+    chosen, folder = resolve(preset, settings), None if out is None else Path(out)
+    if folder:
+        check_vacant(folder, overwrite)
+    training, *validation = loading.load_together([labels] if val is None else [labels, val], Source.of(**source))
+    if validation and not any(label.spans for label in validation[0].labels):
+        raise WhenaboutsError(f"no label of {setting('val')} has a span, so there is nothing to stop or score on")
+    with locked_folder(folder) as checkpoint:
+        if folder and processes.rank() == 0:
+            check_vacant(folder, overwrite)  # another command may have finished while this one loaded
+        fitted = fit(
+            training.labels, training.features, chosen, seed, validation[0].labels if validation else (), checkpoint
+        )
+        count, scores = held_out_scores(fitted)
+        if folder and processes.rank() == 0:
+            plot_run(fitted.history, fitted.kept, scores, folder / PLOT)
+            save_model(fitted.model, folder)
+    return Trained(fitted.model, count, scores, fitted.kept.validation.distrusted, fitted.history)

@@ -1,0 +1,21 @@
+"""Single frames as pictures."""
+
+from io import BytesIO
+from pathlib import Path
+
+from PIL import Image
+
+from whenabouts.core.storage import StrPath
+from whenabouts.video.picture import Display
+from whenabouts.video.reader import read_video
+
+
+def thumbnail(path: StrPath, seconds: float, max_side: int = 320) -> bytes:
+    """The frame on screen at `seconds`, or the last one where that is past the end, as a JPEG."""
+    with read_video(Path(path)) as reader:
+        frame = next(reader.frames_from(seconds)).frame
+        display = Display(reader.stream, frame)
+        pixels = display.pixels(frame, *display.size(frame, max_side))
+    jpeg = BytesIO()
+    Image.fromarray(pixels).save(jpeg, "JPEG", quality=85)
+    return jpeg.getvalue()
