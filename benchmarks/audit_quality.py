@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 import whenabouts
+from benchmarks.measures import auc
 from benchmarks.sets import benchmark_sets
 from whenabouts import labels
 from whenabouts.core.spans import iou, label_iou
@@ -25,7 +25,7 @@ def corrupted(chosen, kind, seed):
     after = np.array([label_iou(fixed[each.label.qid], truth[each.label.qid]) for each in audit.findings])
     bad, flagged = before < 0.5, np.array([each.flagged for each in audit.findings])
     return {
-        "AUC": roc_auc_score(bad, [each.suspicion for each in audit.findings]),
+        "AUC": auc(bad, [each.suspicion for each in audit.findings]),
         "flagged that are bad": bad[flagged].mean(),
         "bad that are flagged": flagged[bad].mean(),
         "bad share": bad.mean(),
@@ -46,7 +46,7 @@ def untouched(chosen, seed):
     judged = [each for each in audit.findings if each.label.qid in people]
     disputed = [np.median(iou(people[each.label.qid], np.array(each.label.spans))) < 0.3 for each in judged]
     return {
-        "AUC against five people": roc_auc_score(disputed, [each.suspicion for each in judged]),
+        "AUC against five people": auc(disputed, [each.suspicion for each in judged]),
         "flagged": audit.summary.flagged / audit.summary.labels,
         "estimated": audit.summary.bad_share,
     }

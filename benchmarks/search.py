@@ -16,9 +16,9 @@ from torch.nn.functional import normalize
 
 from benchmarks.search_quality import share_of_exact
 from whenabouts import encoders
+from whenabouts.encoders.bank import SentenceBank
 from whenabouts.library.catalogue import Entry, Library
 from whenabouts.library.recipe import Recipe
-from whenabouts.networks.presence import Background
 from whenabouts.search.searcher import Searcher
 
 ENCODER = encoders.DEFAULT_FRAME_ENCODER
@@ -48,7 +48,7 @@ def measure(data: Path, sizes=tuple(TARGETS)) -> list[tuple[str, str, str]]:
 
 def generate(library, hours):
     """Scenes that lean towards an everyday sentence, with drift and noise; and for each query, events of 2 to 12 s."""
-    random, bank = np.random.default_rng(0), Background.of(ENCODER)
+    random, bank = np.random.default_rng(0), SentenceBank.of(ENCODER)
     torch.manual_seed(0)
     topics = normalize(bank.centred(bank.sentences))
     wanted = torch.tensor(np.stack([each.sentence for each in encoders.text_encoder(ENCODER).encode(QUERIES)]))

@@ -6,16 +6,19 @@ python -m benchmarks.search_quality DATA [--features QVH.h5] [--model MODEL] [--
 import argparse
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 import whenabouts
+from benchmarks.measures import auc
 from whenabouts.core.spans import ScoredSpan, Span, iou
 from whenabouts.data import loading
-from whenabouts.inference.model import Ask, Model
+from whenabouts.data.options import Source
+from whenabouts.inference.locating import locate_labels
+from whenabouts.inference.model import Model
 from whenabouts.labels import read
 from whenabouts.metrics.recall import score
 from whenabouts.search.searcher import Searcher
@@ -53,7 +56,7 @@ def on_footage(data, library):
 
 
 def on_captions(data, features, model_path):
-    labelled = loading.load(data / "qvh-captions/test.jsonl", loading.Source(features=features))
+    labelled = loading.load(data / "qvh-captions/test.jsonl", Source(features=features))
     models = {"no training": Model.training_free(labelled.features.recipe)}
     if model_path:
         models["trained"] = Model.load(model_path)
@@ -87,13 +90,13 @@ def _kept(searcher, labels):
 
 def _presence_auc(model, labelled):
     labels, random = labelled.labels, np.random.default_rng(0)
-    asks = [Ask(label.query, label.video, label.duration) for label in labels]
+    asks = list(labels)
     for label in labels:
         while (other := labels[random.integers(len(labels))]).group == label.group:
             pass
-        asks.append(Ask(label.query, other.video, other.duration))
-    scores = [located.moments[0].score for located in model.locate(labelled.features, asks, top=1)]
-    return roc_auc_score(np.arange(len(asks)) < len(labels), scores)
+        asks.append(replace(other, query=label.query))
+    scores = [located.moments[0].score for located in locate_labels(model, labelled.features, asks, top=1)]
+    return auc(np.arange(len(asks)) < len(labels), scores)
 
 
 def _libraries(labelled, scratch):

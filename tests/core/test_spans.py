@@ -15,7 +15,7 @@ def test_iou():
 @given(st.lists(SPANS, min_size=1, max_size=20))
 def test_suppression_keeps_distinct_spans_and_drops_only_overlapped_ones(given_spans):
     spans = np.array(given_spans)
-    kept = suppress(spans, -np.arange(len(spans), dtype=float), 0.5, 99)
+    kept = suppress(spans, -np.arange(len(spans), dtype=float), 99, 0.5, iou)
     for index in range(len(spans)):
         overlapped = any(iou(spans[[index]], spans[[better]]) > 0.5 for better in kept if better < index)
         assert (index in kept) != overlapped

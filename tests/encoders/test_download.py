@@ -1,6 +1,7 @@
 """Downloads, against a stand-in for the hub on loopback."""
 
 import hashlib
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -24,6 +25,8 @@ class Hub(BaseHTTPRequestHandler):
         self.wfile.write(self.answer())
 
     def answer(self):
+        if self.path.startswith(f"/api/models/{NAME}/"):
+            return self.listing()
         name = self.path.rpartition("/")[2]
         self.server.asked.append(name)
         file = self.server.folder / name
@@ -33,7 +36,7 @@ class Hub(BaseHTTPRequestHandler):
         elif name in self.server.refused:
             status = 403
         elif not file.is_file():
-            status, fault = 404, "EntryNotFound" if name == "tokenizer.model" else ""  # as the hub; as a mirror
+            status, fault = 404, "EntryNotFound"
         body = file.read_bytes() if status == 200 else b""
         self.send_response(status)
         self.send_header("X-Error-Code", fault)
@@ -42,6 +45,15 @@ class Hub(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         return body
+
+    def listing(self):
+        files = sorted(self.server.folder.iterdir())
+        listed = {"id": NAME, "sha": "a" * 40, "siblings": [{"rfilename": file.name} for file in files]}
+        if "/tree/" in self.path:
+            listed = [{"type": "file", "path": file.name, "size": file.stat().st_size, "oid": "b"} for file in files]
+        self.send_response(200)
+        self.end_headers()
+        return json.dumps(listed).encode()
 
     def log_message(self, *_):
         pass

@@ -9,7 +9,7 @@ from whenabouts.core.spans import iou
 from whenabouts.data.batch import make_batch
 from whenabouts.data.windows import Window
 from whenabouts.encoders import EncodedSentence
-from whenabouts.inference import decoder
+from whenabouts.inference.decoder import Beliefs
 from whenabouts.networks.compact import Compact
 from whenabouts.networks.grid import candidates_of
 from whenabouts.networks.seam import Inputs
@@ -54,6 +54,6 @@ def test_no_training_finds_an_event_wherever_it_is(start):
     rows = video(60) / 3
     rows[start : start + 6, 0] += 1
     scores = TrainingFree()(batch_of(normalize(rows)))
-    worth = decoder.expected_credit(scores, decoder.log_probabilities(scores).exp())
-    best, *others = decoder.pick(scores, worth, 5, 0.5).spans[0]
-    assert iou(best, torch.tensor([start, start + 6])) > 0.8 and iou(torch.stack(others), best).max() <= 0.5
+    beliefs = Beliefs(scores, scores.log_probabilities())
+    best, *others = beliefs.spans(beliefs.occurrences(3))[0]
+    assert iou(best, torch.tensor([start, start + 6])) > 0.8 and iou(torch.stack(others), best).max() <= 0.25

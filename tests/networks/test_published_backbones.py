@@ -185,7 +185,7 @@ def test_each_level_reads_the_texts_that_figure_5_draws(given, reads):
 def test_inference_scores_the_coarser_levels_only_to_pool_them():
     backbone, batch = build("ctr"), batch_of(levels=2)
     last, pooled = (Hierarchy(backbone, LevelSettings(pooling=pooling)).eval() for pooling in ("last", "max"))
-    assert [len(scores.coarser) for scores in (last(batch), last.all_levels(batch), pooled(batch))] == [0, 2, 2]
+    assert [len(scores.coarser) for scores in (last(batch), last(batch, True), pooled(batch))] == [0, 2, 2]
 
 
 @pytest.mark.parametrize(("pooling", "expected"), [("last", [0, 3]), ("max", [4, 3]), ("mean", [2, 1])])

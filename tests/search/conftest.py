@@ -8,7 +8,7 @@ from tiny_encoders import tiny_siglip
 
 import whenabouts
 from whenabouts import encoders
-from whenabouts.networks.presence import Background
+from whenabouts.encoders.bank import SentenceBank
 
 WIDTH = 96
 
@@ -17,7 +17,7 @@ class World:
     """Random word vectors as the encoder, and features in their space with events planted at known times."""
 
     def __init__(self, folder):
-        bank = files("whenabouts.networks").joinpath("background.txt").read_text()
+        bank = files("whenabouts.encoders").joinpath("bank.txt").read_text()
         words = sorted(set(re.findall(r"\w+", f"{bank} zebra comet harp walrus budget spending")))
         vectors = np.random.default_rng(1000).normal(size=(len(words), WIDTH))
         self.vectors = dict(zip(words, vectors / np.linalg.norm(vectors, axis=1, keepdims=True), strict=True))
@@ -28,7 +28,7 @@ class World:
         """`events` are (word, first row, last row) or, for a fainter one, (word, first row, last row, strength)."""
         rows = np.random.default_rng(seed).normal(size=(count, WIDTH)) / WIDTH**0.5
         planted = np.array([self.vectors[word] for word in ("zebra", "comet", "harp", "walrus")]).T
-        planted = np.column_stack([planted, Background.of(str(self.encoder)).sentences.mean(dim=0).numpy()])
+        planted = np.column_stack([planted, SentenceBank.of(str(self.encoder)).sentences.mean(dim=0).numpy()])
         rows -= 0.85 * rows @ planted @ np.linalg.pinv(planted)  # no look-alikes by chance
         for word, first, last, *strength in events:
             rows[first:last] += (strength or [1.0])[0] * self.vectors[word]

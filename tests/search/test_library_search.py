@@ -10,12 +10,12 @@ import torch
 import whenabouts
 from whenabouts import WhenaboutsError
 from whenabouts.data.windows import Windowing
+from whenabouts.encoders.bank import SentenceBank
 from whenabouts.inference.model import Model
 from whenabouts.library import sketches
 from whenabouts.library.catalogue import Library
 from whenabouts.library.recipe import Recipe
 from whenabouts.networks.grid import candidates_of
-from whenabouts.networks.presence import Background
 from whenabouts.networks.seam import Scores
 from whenabouts.search.searcher import Searcher, default_min_score
 
@@ -83,7 +83,7 @@ def test_the_shortlist_gives_the_exact_answer(large, monkeypatch):
 
 
 def test_a_shortlist_keeps_to_the_chosen_videos(large, monkeypatch):
-    monkeypatch.setattr("whenabouts.search.shelf._FEW_WINDOWS", 0)
+    monkeypatch.setattr("whenabouts.search.shortlist._FEW_WINDOWS", 0)
     found = Searcher().search("comet", videos={entry.id for entry in large[:-1]}, min_score=0)
     assert shards()
     assert {moment.video for moment in found.moments} <= {entry.name for entry in large[:-1]}
@@ -119,11 +119,11 @@ def test_forgotten_videos_leave_no_sketches(large, tmp_path, command):
 
 
 def test_index_leaves_nothing_for_the_first_search_to_prepare(world, tmp_path, command, monkeypatch):
-    monkeypatch.setattr("whenabouts.search.shelf._FEW_WINDOWS", 10)
+    monkeypatch.setattr("whenabouts.search.shortlist._FEW_WINDOWS", 10)
     monkeypatch.setattr(world, "encoder", shutil.copy(world.encoder, tmp_path / "new.txt"))
     file = world.write(tmp_path / "f.h5", {"a": np.random.default_rng(0).normal(size=(7000, 96))})
     assert "Calibrating" in command("index", "--features", file).err
-    Background.of.cache_clear()
+    SentenceBank.of.cache_clear()
     monkeypatch.setattr("whenabouts.library.sketches._pooled", None)
     outcome = command("find", "zebra", "--min-score", 0)
     assert (outcome.status, outcome.err) == (0, "")
@@ -171,7 +171,7 @@ class FirstChannel(torch.nn.Module):
 def test_the_cure_for_features_of_no_named_encoder_works(world, tmp_path, command):
     world.index(tmp_path / "f.h5", {"a": world.rows(60, [("zebra", 10, 20)])}, foreign=True)
     for option in (), ("--encoder", world.encoder):
-        assert "index --features PATH --encoder NAME" in command("find", "zebra", *option).err
+        assert "index or read them with --encoder" in command("find", "zebra", *option).err
     command("index", "--features", tmp_path / "f.h5", "--encoder", world.encoder)
     outcome = command("find", "zebra")
     assert (outcome.status, outcome.err) == (0, "")

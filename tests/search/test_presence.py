@@ -5,12 +5,13 @@ import torch
 from torch.nn.functional import normalize, pad
 
 from whenabouts.core.caching import cached_array
-from whenabouts.networks.presence import Background, presence
+from whenabouts.encoders.bank import SentenceBank
+from whenabouts.networks.presence import presence
 
 
 def ask(world, rows, counts, videos, words):
     sentences = torch.tensor(np.stack([world.vectors[word] for word in words]))
-    return presence(rows, torch.tensor(counts), torch.tensor(videos), sentences, Background.of(str(world.encoder)))
+    return presence(rows, torch.tensor(counts), torch.tensor(videos), sentences, SentenceBank.of(str(world.encoder)))
 
 
 def unit(rows):
@@ -33,19 +34,19 @@ def test_padding_changes_nothing(world, count):
 def test_an_encoders_scale_and_a_gap_between_rows_and_sentences_change_nothing(world):
     """CLIP's rows lie far from all its sentences, so its similarities are small and bunched."""
     rows, sentence = unit(world.rows(40, [("harp", 5, 15)]))[None], torch.tensor(world.vectors["harp"])[None]
-    bank, counts, videos = Background.of(str(world.encoder)), torch.tensor([40]), torch.tensor([0])
+    bank, counts, videos = SentenceBank.of(str(world.encoder)), torch.tensor([40]), torch.tensor([0])
     far = presence(
         pad(0.1 * rows, (0, 1), value=0.99),
         counts,
         videos,
         pad(sentence, (0, 1)),
-        Background(pad(bank.sentences, (0, 1))),
+        SentenceBank(pad(bank.sentences, (0, 1))),
     )
     assert far.item() == pytest.approx(presence(rows, counts, videos, sentence, bank).item(), abs=1e-3)
 
 
 def test_blank_rows_and_unknown_words_give_a_finite_no(world):
-    bank, rows = Background.of(str(world.encoder)), torch.zeros(1, 8, 96)
+    bank, rows = SentenceBank.of(str(world.encoder)), torch.zeros(1, 8, 96)
     assert presence(rows, torch.tensor([8]), torch.tensor([0]), torch.zeros(1, 96), bank).isfinite().all()
     assert ask(world, rows, [8], [0], ["zebra"]).item() < 0
 
@@ -59,7 +60,7 @@ def test_a_cached_array_is_made_once_and_again_when_damaged(tmp_path):
 
 
 def test_the_tests_banks_stay_out_of_the_user_s_cache(world, tmp_path_factory):
-    Background.of(str(world.encoder))
+    SentenceBank.of(str(world.encoder))
     banks = list(platformdirs.user_cache_path("whenabouts").glob("background/*.npy"))
     assert banks
     assert all(bank.resolve().is_relative_to(tmp_path_factory.getbasetemp()) for bank in banks)

@@ -10,8 +10,8 @@ from PIL import Image
 
 import whenabouts
 from whenabouts import WhenaboutsError
-from whenabouts.search.pictures import Picture, alike_runs
 from whenabouts.search.searcher import Searcher
+from whenabouts.search.stills import Picture, alike_runs
 from whenabouts.search.subtitle_files import subtitles_in
 
 SRT = """1

@@ -14,7 +14,7 @@ from whenabouts.labels.label import Label
 THINGS = "door", "ball", "bread", "box", "wall", "book", "cat", "train"
 WIDTH = 24
 # The presence score compares each query with everyday sentences, whose words need vectors too.
-EVERYDAY = files("whenabouts.networks").joinpath("background.txt").read_text().split()
+EVERYDAY = files("whenabouts.encoders").joinpath("bank.txt").read_text().split()
 VOCABULARY = list(dict.fromkeys([*THINGS, *EVERYDAY]))
 
 

@@ -10,7 +10,8 @@ from recurring_actions import EVENTS, World
 from whenabouts.core.spans import iou
 from whenabouts.data.batch import make_batch
 from whenabouts.exports.explanation import explain, weigh_levels
-from whenabouts.inference.model import Ask, Model
+from whenabouts.inference.locating import locate_labels
+from whenabouts.inference.model import Model
 from whenabouts.settings.presets import resolve
 from whenabouts.settings.published import PUBLISHED
 from whenabouts.studies.hln_measures import by_level
@@ -46,7 +47,7 @@ def trained(tmp_path_factory):
 
 
 def recall(model, world, scenes):
-    found = model.locate(world, [Ask.about(scene.label) for scene in scenes], top=1)
+    found = locate_labels(model, world, [scene.label for scene in scenes], top=1)
     firsts, truths = [each.moments[0][:2] for each in found], [scene.label.spans[0] for scene in scenes]
     return np.mean(iou(np.array(firsts), np.array(truths)) >= 0.5)
 
@@ -57,7 +58,7 @@ def shares_found(model, world, scenes, kind):
     texts = model.encode([scene.label.query for scene in scenes])
     device = next(model.networks[0].parameters()).device
     batch = make_batch(windows, [window.read(world) for window in windows], range(len(scenes)), texts, device)
-    scores = model.networks[0].all_levels(batch)
+    scores = model.networks[0](batch, True)
     spans = torch.tensor([getattr(scene, kind) for scene in scenes], device=device)
     exact = iou(scores.spans[:, None], spans[:, :, None]) > 0.99
     return [float((exact & (level.logits[:, None] > 0)).any(-1).float().mean()) for level in scores.coarser]
@@ -85,14 +86,14 @@ def test_the_studys_measures_of_each_level(world, trained):
 @pytest.mark.parametrize("hierarchy", [True, False])
 def test_an_explanation_weighs_each_levels_words(world, trained, hierarchy, tmp_path):
     model, label = trained(hierarchy), world.scene().label
-    ask = Ask.about(label)
-    moment = model.locate(world, [ask])[0].moments[0]
-    main, middle, whole = weigh_levels(model, world, ask, moment)
+    (window,) = model.windowing.cut(world, label.video, label.duration)
+    moment = locate_labels(model, world, [label])[0].moments[0]
+    main, middle, whole = weigh_levels(model, world, label.query, window, moment)
     words = label.query.split()
     assert (main.words, middle.words, whole.words) == (words[:2] + words[6:9], words[:2] + words[6:], words)
     assert whole.weights.argmax() == 4  # the colour
     assert tuple(whole.spans[whole.scores.argmax()]) == label.spans[0]
-    explain(model, world, ask, moment, tmp_path / "why.png")
+    explain(model, world, label.query, window, moment, tmp_path / "why.png")
     assert (tmp_path / "why.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -6,8 +6,6 @@ from planted_events import plant
 
 import whenabouts
 from whenabouts.core.spans import Span
-from whenabouts.data.dataset import assign_folds
-from whenabouts.labels.label import Label
 from whenabouts.labels.noise import corrupt_labels
 
 WAYS = {"plain": {"co_teaching": False}, "default": {}, "ctr": {"objective": "iou", "teaching.warm_up": 1}}
@@ -100,14 +98,6 @@ def test_one_long_video_is_enough_to_train_on(tmp_path):
     long = plant(tmp_path, videos=1, seconds=1600, events=120)
     trained = train(long, long.labels, epochs=6)
     assert trained.scores["trained"]["R1@0.5"] > 80 > trained.scores["blind"]["R1@0.5"] and trained.held_out == 120
-
-
-def test_folds_keep_groups_whole_and_fall_back_on_blocks_of_time():
-    grouped = [Label(n, "x", f"v{n // 2}", (Span(0, 1),), 9, group=f"g{n // 4}") for n in range(40)]
-    folds = assign_folds(grouped, 4, seed=0)
-    assert set(folds) == {0, 1, 2, 3} and all(len(set(folds[first : first + 4])) == 1 for first in range(0, 40, 4))
-    folds = assign_folds([Label(n, "x", "v", (Span(n, n + 1),), 80) for n in range(80)], 4, seed=0)
-    assert set(folds) == {0, 1, 2, 3} and all(len(set(folds[first : first + 10])) == 1 for first in range(0, 80, 10))
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,9 @@ from tiny_encoders import tiny_siglip
 import whenabouts
 from whenabouts import encoders
 from whenabouts.core.spans import Span
+from whenabouts.encoders.bank import SentenceBank
 from whenabouts.labels.label import Label
 from whenabouts.library.catalogue import Library
-from whenabouts.networks.presence import Background
 from whenabouts.web.app import create_app
 
 
@@ -44,7 +44,7 @@ def footage(tmp_path_factory):
     encoder, library = tiny_siglip(tmp_path_factory.mktemp("siglip")), Library(folder / "library")
     entries = whenabouts.index(folder / "videos", library=library, encoder=encoder).entries
     sentence = encoders.text_encoder(encoder).encode([MARKUP])[0].sentence
-    background = Background.of(entries[0].recipe.encoder)
+    background = SentenceBank.of(entries[0].recipe.encoder)
     wanted, usual = background.centred(torch.from_numpy(sentence)).numpy(), background.sentences.mean(dim=0).numpy()
     planted = np.column_stack([wanted, usual])
     for entry in entries:

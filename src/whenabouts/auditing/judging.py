@@ -12,7 +12,7 @@ from torch.nn.functional import normalize
 
 from whenabouts.core.spans import Floats, Span, label_iou, suppress
 from whenabouts.data.dataset import LabelledBatch, Spans
-from whenabouts.inference import decoder
+from whenabouts.inference.decoder import Beliefs
 from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores
 from whenabouts.training import label_noise
@@ -59,7 +59,7 @@ class _Opinion(NamedTuple):
 
 def judge_labels(fitted: Fitted, method: CrossTeaching) -> dict[int, Judgement]:
     """By index into the dataset's labels. One whose spans lie in several windows is as suspect as its worst part."""
-    judges = [(fitted.model.only(fold), method.labelled(examples)) for fold, examples in enumerate(method.folds())]
+    judges = fitted.held_out
     seen = [method.measure(judge, examples, method.observe) for judge, examples in judges]
     evidence, agreement, *_ = map(torch.cat, zip(*seen, strict=True))
     noise, _ = label_noise.fit(evidence, agreement)
@@ -116,7 +116,7 @@ def _recurrences(scores: Scores, batch: LabelledBatch, judge: Model) -> Tensor:
     if scores.relevance is None:
         return torch.zeros_like(batch.durations)
     queries = torch.arange(len(batch), device=scores.logits.device)
-    best = judge.worth(scores).masked_fill(~scores.mask, -1).argmax(1)
+    best = judge.beliefs(scores).best
     real = batch.inputs.row_mask[batch.inputs.video_of_query]
     usual = scores.relevance.masked_fill(~real, torch.nan).nanquantile(0.25, dim=1)
     labelled, answered = (
@@ -130,13 +130,13 @@ def _recurrences(scores: Scores, batch: LabelledBatch, judge: Model) -> Tensor:
 
 def _suggestions(scores: Scores, batch: LabelledBatch, truth: Tensor) -> Iterator[tuple[Floats, float]]:
     """For each example, the best guess at each of its spans, less any that repeat a surer one or are far less sure."""
-    owners, beliefs = batch.spans.owners, normalize(truth, p=1, eps=1e-30)
-    best = decoder.expected_credit(scores, beliefs).masked_fill(~scores.mask[owners], -1).argmax(1)
-    counts = batch.spans.counts.tolist()
-    guesses = scores.spans[owners, best].cpu().split(counts)
-    sureties = (decoder.overlaps(scores)[0][best] * beliefs).sum(1).cpu().split(counts)
+    owners, counts = batch.spans.owners, batch.spans.counts.tolist()
+    of_each_span = Scores(scores.logits[owners], scores.mask[owners], scores.spans[owners])
+    beliefs = Beliefs(of_each_span, normalize(truth, p=1, eps=1e-30).log())
+    guesses = beliefs.spans(beliefs.best[:, None])[:, 0].cpu().split(counts)
+    sureties = beliefs.expected_iou(beliefs.best).cpu().split(counts)
     for spans, sureness in zip(map(Tensor.numpy, guesses), map(Tensor.numpy, sureties), strict=True):
-        distinct = suppress(spans, sureness, DISTINCT_BELOW_IOU, len(spans))
+        distinct = suppress(spans, sureness, len(spans))
         kept = [each for each in distinct if 2 * sureness[each] >= sureness.max()]
         yield spans[kept], float(sureness[kept].mean())
 

@@ -1,14 +1,14 @@
 """Whether the labels run late or early as a habit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 
 from whenabouts.auditing.judging import Judgement
-from whenabouts.core.spans import Span
-from whenabouts.inference.model import Ask, Model
+from whenabouts.inference.locating import Request, locate
+from whenabouts.inference.model import Model
+from whenabouts.inference.query import Query
 from whenabouts.training.fitting import Fitted
 
 SMALLEST_SHARE = 0.1
@@ -30,11 +30,8 @@ def _common_lag(fitted: Fitted) -> tuple[float, float]:
     dataset, model = fitted.method.dataset, Model.training_free(fitted.model.recipe)
     examples = [example for example in dataset.examples if len(example.spans) == 1]
     examples = examples[:: len(examples) // MOST_LABELS + 1]
-    asks = [
-        replace(Ask.about(dataset.labels[each.label]), within=Span(each.window.start, each.window.end))
-        for each in examples
-    ]
-    found = model.locate_encoded(dataset.features, asks, [dataset.texts[each.label][-1:] for each in examples], 1)
+    requests = [Request(Query(dataset.texts[each.label]), [each.window]) for each in examples]
+    found = locate(model, dataset.features, requests, 1)
     shifts, one_way = [], 0
     for example, located in zip(examples, found, strict=True):
         errors = np.add(example.spans[0], example.window.start) - located.moments[0][:2]

@@ -8,20 +8,7 @@ from typing import Annotated
 
 import typer
 
-from whenabouts.cli.commands import (
-    audit,
-    demo,
-    evaluate,
-    find,
-    index,
-    labels,
-    library,
-    parse,
-    predict,
-    serve,
-    study,
-    train,
-)
+from whenabouts.cli.commands import audit, demo, evaluate, find, index, labels, library, predict, serve, study, train
 from whenabouts.cli.options import as_option
 from whenabouts.core.console import log, printable
 from whenabouts.core.errors import WhenaboutsError, spelling
@@ -34,8 +21,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (find, index, library, train, predict, evaluate, audit, labels, parse, study, serve, demo):
-    module.register(app)
+for command in find.find, index.index, train.train, train.settings, predict.predict, evaluate.evaluate, audit.audit:
+    app.command()(command)
+for command in train.parse, study.study, serve.serve, demo.demo:
+    app.command()(command)
+app.add_typer(library.group, name="library")
+app.add_typer(labels.group, name="labels")
 
 
 def _print_version(asked: bool) -> None:

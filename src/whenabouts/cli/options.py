@@ -5,7 +5,7 @@ import inspect
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -82,6 +82,9 @@ ChangesOption = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; `whenabouts settings` lists them."),
 ]
 LibraryOption = Annotated[Path | None, typer.Option("--library", metavar="DIR", help="Where encoded videos are kept.")]
+ModelOption = Annotated[Path | None, typer.Option("--model", metavar="MODEL", help="A model from `train`.")]
+EncoderOption = Annotated[str | None, typer.Option(metavar="NAME", help="A CLIP or SigLIP model, by name or folder.")]
+TableOrJson = Annotated[Literal["table", "json"], typer.Option("--format")]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32, metavar="N", help="One seed gives one result.")]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.floating]
 Array = TypeVar("Array", Floats, "Tensor")
+DISTINCT_NESTING = 0.25  # two moments that share more of the shorter are one occurrence
 
 
 class Span(NamedTuple):
@@ -32,11 +33,24 @@ class ScoredSpan(NamedTuple):
     score: float
 
 
+def shared_seconds(first: Array, second: Array) -> Array:
+    """Of `(..., 2)` spans, broadcast against each other; for NumPy and PyTorch alike."""
+    return (first[..., 1].clip(max=second[..., 1]) - first[..., 0].clip(min=second[..., 0])).clip(min=0)
+
+
 def iou(first: Array, second: Array) -> Array:
-    """Intersection over union of `(..., 2)` spans, broadcast against each other; for NumPy and PyTorch alike."""
-    start, end, other_start, other_end = first[..., 0], first[..., 1], second[..., 0], second[..., 1]
-    shared = (end.clip(max=other_end) - start.clip(min=other_start)).clip(min=0)
-    return shared / ((end - start) + (other_end - other_start) - shared).clip(min=1e-9)
+    """Intersection over union."""
+    shared = shared_seconds(first, second)
+    return shared / (_lengths(first) + _lengths(second) - shared).clip(min=1e-9)
+
+
+def nesting(first: Array, second: Array) -> Array:
+    """The share of the shorter span that lies in the other. Unlike IoU, it is 1 for a part of a long span."""
+    return shared_seconds(first, second) / _lengths(first).clip(max=_lengths(second)).clip(min=1e-9)
+
+
+def _lengths(spans: Array) -> Array:
+    return spans[..., 1] - spans[..., 0]
 
 
 def label_iou(spans: Sequence[Span], truth: Sequence[Span]) -> float:
@@ -44,14 +58,20 @@ def label_iou(spans: Sequence[Span], truth: Sequence[Span]) -> float:
     return float(iou(np.array(spans, float)[:, None], np.array(truth, float)[None]).max(axis=1).mean())
 
 
-def suppress(spans: Floats, scores: Floats, max_iou: float, limit: int) -> list[int]:
-    """Indices of up to `limit` spans, best first, none overlapping a better one by more than `max_iou`."""
+def suppress(
+    spans: Floats,
+    scores: Floats,
+    limit: int,
+    most: float = DISTINCT_NESTING,
+    overlap: Callable[[Floats, Floats], Floats] = nesting,
+) -> list[int]:
+    """Indices of up to `limit` spans, best first, none overlapping a better one by more than `most`."""
     remaining = np.argsort(-scores, kind="stable")
     kept: list[int] = []
     while len(remaining) and len(kept) < limit:
         best, remaining = remaining[0], remaining[1:]
         kept.append(int(best))
-        remaining = remaining[iou(spans[remaining], spans[best][None]) <= max_iou]
+        remaining = remaining[overlap(spans[remaining], spans[best][None]) <= most]
     return kept
 
 

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -50,3 +50,7 @@ def check_format_version(found: object, known: int, what: str) -> None:
 def check_drawing_name(path: StrPath) -> None:
     if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise WhenaboutsError(f"cannot draw to {path}; end its name in .png, .svg or .pdf")
+
+
+def listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)

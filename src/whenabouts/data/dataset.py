@@ -16,6 +16,7 @@ from whenabouts.core import devices
 from whenabouts.core.spans import Span, iou
 from whenabouts.core.version import __version__
 from whenabouts.data.batch import Batch, make_batch
+from whenabouts.data.folds import Folds
 from whenabouts.data.windows import Window, Windowing
 from whenabouts.encoders import EncodedSentence
 from whenabouts.labels.label import Label
@@ -40,7 +41,10 @@ class Example:
     spans: tuple[Span, ...]
     others: tuple[Span, ...]
     """Where other labels put the same sentence: right answers too."""
+    hidden: tuple[Span, ...]
+    """Right answers that lie in another fold, which this example must not teach."""
     agreement: Agreement
+    fold: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +89,7 @@ class LabelledBatch:
     examples: Tensor  # (examples,), indices into the dataset
     spans: Spans
     answers: Spans  # the spans and the others
+    hidden: Spans
     is_whole: Tensor  # (examples, coarser levels): the level reads the same text as the last
     agreement: Tensor  # (examples,)
 
@@ -104,31 +109,39 @@ class Dataset:
     def __init__(
         self,
         labels: Sequence[Label],
-        texts: Sequence[Sequence[EncodedSentence]],
+        texts: Sequence[tuple[EncodedSentence, ...]],
         features: FeatureSource,
         windowing: Windowing,
         seed: int,
+        folds: Folds | None = None,
     ) -> None:
         self.labels, self.texts, self.features = labels, texts, features
         durations = {label.video: label.duration or 0.0 for label in labels}
         self.windows = {video: windowing.cut(features, video, duration) for video, duration in durations.items()}
-        self._answers: dict[tuple[str, str], list[Span]] = defaultdict(list)
+        self._answers: dict[tuple[str, str], dict[Span, int]] = defaultdict(dict)  # each with its fold
+        folds = folds or [[0] * max(1, len(label.spans)) for label in labels]
         owned: dict[str, list[tuple[float, float, int]]] = defaultdict(list)
         for index, label in enumerate(labels):
-            self._answers[label.video, label.sentence] += label.spans
+            self._answers[label.video, label.sentence].update(zip(label.spans, folds[index], strict=False))
             owned[label.video] += [(*span, index) for span in label.spans]
         self._spans_of = {video: (np.array(rows)[:, :2], np.array(rows)[:, 2]) for video, rows in owned.items() if rows}
         random = Random(seed)
-        self.examples = [example for index in range(len(labels)) for example in self._examples(index, random)]
+        self.examples = [
+            example
+            for index, own in enumerate(folds)
+            for fold in sorted(set(own))
+            for example in self._examples(index, fold, random)
+        ]
         self._cached: dict[Window, Tensor] = {}
         self._cached_bytes = 0
 
-    def _examples(self, index: int, random: Random) -> Iterable[Example]:
-        """One for each window that it takes to show all the label's spans."""
+    def _examples(self, index: int, fold: int, random: Random) -> Iterable[Example]:
+        """One for each window that it takes to show the label's spans in one fold."""
         label = self.labels[index]
-        windows, remaining = self.windows[label.video], list(label.spans)
-        if not remaining and len(windows) == 1:  # in a longer video, no window is known to hold the moment
-            yield Example(index, windows[0], (), (), Agreement.ALONE)
+        windows, (answers, hidden) = self.windows[label.video], self.answers(label, fold)
+        remaining = [span for span in label.spans if span in answers]
+        if not label.spans and len(windows) == 1:  # in a longer video, no window is known to hold the moment
+            yield Example(index, windows[0], (), (), (), Agreement.ALONE, fold)
         while remaining:
             shown = [round(_shared_seconds(remaining[0], window), 3) for window in windows]
             most = max(shown)
@@ -137,17 +150,19 @@ class Dataset:
                 remaining[0],
                 *(span for span in remaining[1:] if 2 * _shared_seconds(span, window) >= span.length),
             ]
-            others = [span for span in self.answers(label) if span not in inside]
+            others = [span for span in answers if span not in inside]
             times, owners = self._spans_of[label.video]
             near = times[(owners != index) & (times[:, 0] < window.end) & (times[:, 1] > window.start)]
             echoed = (iou(near, np.array(inside[:1])) >= ECHO_IOU).any()
             agreement = Agreement.ECHOED if echoed else Agreement.UNECHOED if len(near) else Agreement.ALONE
-            yield Example(index, window, _seen_from(window, inside), _seen_from(window, others), agreement)
+            seen = _seen_from(window, inside), _seen_from(window, others), _seen_from(window, hidden)
+            yield Example(index, window, *seen, agreement, fold)
             remaining = [span for span in remaining if span not in inside]
 
-    def answers(self, label: Label) -> list[Span]:
-        """Wherever any label puts this one's sentence in its video."""
-        return sorted(set(self._answers[label.video, label.sentence]))
+    def answers(self, label: Label, fold: int) -> tuple[list[Span], list[Span]]:
+        """Wherever any label puts this one's sentence in its video: in this fold, and in the others."""
+        folds = sorted(self._answers[label.video, label.sentence].items())
+        return [span for span, its in folds if its == fold], [span for span, its in folds if its != fold]
 
     def batches(self, examples: Iterable[int], size: int, random: Random | None = None) -> list[list[int]]:
         """Batches that keep a window's examples together and windows of like length together; shuffled by `random`."""
@@ -184,6 +199,7 @@ class Dataset:
             torch.tensor(indices),
             Spans.of([example.spans for example in examples], device),
             Spans.of([example.spans + example.others for example in examples], device),
+            Spans.of([example.hidden for example in examples], device),
             torch.tensor(is_whole, device=device, dtype=torch.bool),
             torch.tensor([example.agreement.value for example in examples], device=device),
         )
@@ -195,7 +211,7 @@ class Dataset:
             own = self.windows[label.video]
             window = random.choice(own) if len(own) > 2 and random.random() < 0.5 else random.choice(examples).window
             answers = self._answers.get((window.video, label.sentence))
-            # An empty list means that the sentence happens in that video, but nobody has said when.
+            # An empty entry means that the sentence happens in that video, but nobody has said when.
             if answers is None or (answers and not any(_shared_seconds(span, window) for span in answers)):
                 yield example.label, window
 
@@ -218,35 +234,6 @@ def _seen_from(window: Window, spans: Iterable[Span]) -> tuple[Span, ...]:
         for span in spans
         if _shared_seconds(span, window)
     )
-
-
-def assign_folds(labels: Sequence[Label], count: int, seed: int) -> list[int]:
-    """A fold for each label, keeping each group (else each video) whole; with too few of those, blocks of time.
-
-    Fewer than `count` folds are used where the labels allow no more.
-    """
-    units: dict[object, list[int]] = defaultdict(list)
-    group_of = {label.video: label.group for label in labels if label.group}
-    for index, label in enumerate(labels):
-        units[group_of.get(label.video, label.video)].append(index)
-    if len({group_of.get(label.video, label.video) for label in labels if label.spans}) < min(count, 3):
-        units = defaultdict(list)
-        for index, label in enumerate(labels):
-            middle = sum(label.spans[0]) / 2 if label.spans else 0
-            units[label.video, int(2 * count * middle / (label.duration or 1))].append(index)
-    dealt = list(units.values())
-    Random(seed).shuffle(dealt)
-    dealt.sort(key=lambda unit: not any(labels[index].spans for index in unit))
-    folds, sizes = (
-        [0] * len(labels),
-        [0] * min(count, sum(any(labels[index].spans for index in unit) for unit in dealt)),
-    )
-    for unit in dealt:
-        smallest = sizes.index(min(sizes))
-        sizes[smallest] += len(unit)
-        for index in unit:
-            folds[index] = smallest
-    return folds
 
 
 def fingerprint(labels: Sequence[Label], features: FeatureSource, *more: object) -> str:

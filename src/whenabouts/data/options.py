@@ -1,11 +1,10 @@
 """Where the labels' videos are: the options that the verbs which join labels with rows share."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self, Unpack
 
-from whenabouts.core.storage import StrPath
+from whenabouts.core.storage import StrPath, listed
 from whenabouts.labels.options import Reading, ReadingOptions
 
 
@@ -37,4 +36,4 @@ class Source:
 
     @property
     def feature_paths(self) -> list[StrPath]:
-        return [self.features] if isinstance(self.features, str | os.PathLike) else list(self.features or ())
+        return listed(self.features or ())

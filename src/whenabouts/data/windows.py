@@ -9,13 +9,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool1d, normalize
 
-from whenabouts.core.spans import Floats, Span
+from whenabouts.core.rows import row_seconds
 from whenabouts.labels.label import Label
 from whenabouts.library.recipe import FeatureSource
 
 STEPS_IN_A_SHORT_MOMENT = 6
 FEWEST_STEPS, USUAL_STEPS, MOST_STEPS = 32, 192, 256
-CUT_OFF_DISCOUNT = 0.8
 STRETCH = 1.25  # a video this much longer than a window is still seen whole
 
 
@@ -30,6 +29,7 @@ class Window:
     seconds_per_row: float
     end: float
     """In seconds from the video's zero, as `start` is."""
+    video_goes_on: bool = False
 
     @property
     def start(self) -> float:
@@ -38,12 +38,6 @@ class Window:
     @property
     def steps(self) -> int:
         return math.ceil((self.last - self.first) / self.pooled)
-
-    def cut_off_discount(self, spans: Floats, starts_at_a_cut: bool, ends_at_a_cut: bool) -> Floats:
-        """For `(..., 2)` spans. One that runs into a cut is probably cut short, and the next window sees all of it."""
-        step = self.seconds_per_row * self.pooled
-        at_start, at_end = spans[..., 0] < self.start + step, spans[..., 1] > self.end - step
-        return np.where(starts_at_a_cut & at_start | ends_at_a_cut & at_end, CUT_OFF_DISCOUNT, 1)
 
     def read(self, features: FeatureSource) -> Tensor:
         given = features.rows(self.video, self.first, self.last)
@@ -64,7 +58,10 @@ class Windowing:
         """Steps fine enough for the short moments, in windows that hold the long ones with room around them."""
         lengths = [span.length for label in labels for span in label.spans]
         durations = {label.video: label.duration or 0.0 for label in labels}
-        row = float(np.median([_seconds_per_row(features, video, duration) for video, duration in durations.items()]))
+        stated = features.recipe.seconds_per_row
+        row = float(
+            np.median([row_seconds(stated, features.row_count(name), each) for name, each in durations.items()])
+        )
         longest_video = float(np.quantile(list(durations.values()), 0.99))
         needed = min(2.5 * float(np.quantile(lengths, 0.98)), longest_video)
         fine = float(np.quantile(lengths, 0.25)) / STEPS_IN_A_SHORT_MOMENT
@@ -72,31 +69,16 @@ class Windowing:
         steps = max(FEWEST_STEPS, needed / step, min(longest_video / step, USUAL_STEPS))
         return Windowing(step, math.ceil(steps))
 
-    def cut(self, features: FeatureSource, video: str, duration: float, within: Span | None = None) -> list[Window]:
-        """Windows that overlap by half or more and cover the video, or the part of it `within`."""
-        row = _seconds_per_row(features, video, duration)
+    def cut(self, features: FeatureSource, video: str, duration: float) -> list[Window]:
+        """Windows that overlap by half or more and cover the video."""
+        row = row_seconds(features.recipe.seconds_per_row, features.row_count(video), duration)
         count = max(1, min(features.row_count(video), math.ceil(duration / row - 1e-6)))
-        first, last = 0, count
-        if within is not None:
-            first = min(max(0, math.floor(within.start / row + 1e-6)), count - 1)
-            last = max(first + 1, min(count, math.ceil(within.end / row - 1e-6)))
-        pooled, length, starts = max(1, round(self.step_seconds / row)), last - first, [first]
-        if self.steps is not None and length > STRETCH * self.steps * pooled:
+        pooled, length, starts = max(1, round(self.step_seconds / row)), count, [0]
+        if self.steps is not None and count > STRETCH * self.steps * pooled:
             length = self.steps * pooled
-            hops = math.ceil((last - first - length) / (length / 2))
-            starts = np.linspace(first, last - length, hops + 1).round().astype(int).tolist()
+            starts = np.linspace(0, count - length, math.ceil(2 * count / length) - 1).round().astype(int).tolist()
+        ends = [(start + length) * row for start in starts[:-1]] + [duration]
         return [
-            Window(
-                video,
-                start,
-                start + length,
-                pooled,
-                row,
-                duration if start + length == count else (start + length) * row,
-            )
-            for start in starts
+            Window(video, start, start + length, pooled, row, end, start + length < count)
+            for start, end in zip(starts, ends, strict=True)
         ]
-
-
-def _seconds_per_row(features: FeatureSource, video: str, duration: float) -> float:
-    return features.recipe.seconds_per_row or duration / features.row_count(video)

@@ -14,9 +14,9 @@ from whenabouts.core.storage import StrPath, write_text
 from whenabouts.data.options import SourceOptions
 from whenabouts.demonstration.footage import render
 from whenabouts.labels.noise import corrupt_labels
-from whenabouts.library.indexing import index
 from whenabouts.metrics.evaluation import evaluate
 from whenabouts.search.find import find
+from whenabouts.search.index import index
 from whenabouts.search.predict import predict
 from whenabouts.training.train import train
 

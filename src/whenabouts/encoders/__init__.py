@@ -6,18 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from whenabouts.core.storage import StrPath
-from whenabouts.encoders.interface import EncodedSentence, FrameEncoder, TextEncoder
-
-__all__ = [
-    "DEFAULT_FRAME_ENCODER",
-    "DEFAULT_SENTENCE_ENCODER",
-    "EncodedSentence",
-    "FrameEncoder",
-    "TextEncoder",
-    "canonical_name",
-    "frame_encoder",
-    "text_encoder",
-]
+from whenabouts.encoders.interface import EncodedSentence as EncodedSentence
+from whenabouts.encoders.interface import FrameEncoder as FrameEncoder
+from whenabouts.encoders.interface import TextEncoder
 
 DEFAULT_FRAME_ENCODER = "google/siglip2-base-patch16-224"
 DEFAULT_SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

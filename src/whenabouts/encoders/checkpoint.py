@@ -9,6 +9,7 @@ from typing import Any
 
 from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError
+from whenabouts.encoders.download import cached_folder, download
 
 TWO_SIDED = ("clip", "siglip")
 """Model types whose frames and sentences share a space."""
@@ -18,7 +19,8 @@ CONFIG = "config.json"
 PREPROCESSORS = ("preprocessor_config.json", "processor_config.json")
 WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
 TOKENIZER_CONFIG = "tokenizer_config.json"
-_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_SMALL_FILES = ("tokenizer*", "spiece.model", "1_Pooling/config.json", "modules.json", *PREPROCESSORS)
+_HUB_NAME = re.compile(r"(\w([.-]?\w)*/)?\w([.-]?\w)*", re.ASCII)
 _FILE_SUFFIXES = (".txt", ".vec", ".zip")
 
 
@@ -30,34 +32,24 @@ class Checkpoint:
         self._on_hub = not (Path(name).is_absolute() and Path(name).exists())
         if self._on_hub and (not _HUB_NAME.fullmatch(name) or name.endswith(_FILE_SUFFIXES)):
             raise WhenaboutsError(f"encoder {name} is no file or folder here, nor a Hugging Face name (owner/model)")
-        self.folder = _cached_snapshot(name) if self._on_hub else Path(name)
+        self.folder = (cached_folder(name, CONFIG) or download(name, CONFIG)) if self._on_hub else Path(name)
 
         self.config = self.document(self.file(CONFIG))
         self.type = str(self.config.get("model_type"))
         if self.type not in types:
             raise WhenaboutsError(f"encoder {name} is of type {self.type!r}; give one of type {', '.join(types)}")
-        if self._on_hub and not any((self.folder / choice).is_file() for choice in WEIGHTS):
-            # Both sides at once and the weights last, so that a model whose weights are cached is whole offline.
+        if self._on_hub and not cached_folder(name, *WEIGHTS):
+            # The weights go last, so that a model whose weights are cached is whole offline.
             log.info("downloading %s, which is needed only once", name)
-            self.tokenizer_file()
-            if self.type in TWO_SIDED:
-                self.file(TOKENIZER_CONFIG)
-                self.file(*PREPROCESSORS)
+            download(name, *_SMALL_FILES, "model-*.safetensors", revision=self.folder.name)
+            download(name, *WEIGHTS, revision=self.folder.name)
         self.weight_files = self._weight_files()
 
     def file(self, *choices: str) -> Path:
-        """The first of `choices` that is at hand. The network is touched only where none is."""
+        """The first of `choices` that the model has."""
         for choice in choices:
             if (self.folder / choice).is_file():
                 return self.folder / choice
-        if self._on_hub:
-            from whenabouts.encoders.download import download_first
-
-            # Files of one model come from one commit, however long after each other they are first needed.
-            path = download_first(self.name, choices, self.folder.name if self.folder.is_dir() else None)
-            if path is not None:
-                self.folder = path.parent
-                return path
         cure = "give a model in the transformers layout"
         if choices == WEIGHTS:
             cure = "pickled weights are not read, so convert them with transformers' save_pretrained"
@@ -93,13 +85,3 @@ class Checkpoint:
                 raise WhenaboutsError(f"encoder {self.name} ran out of memory; close other programs") from error
             cure = f"delete {self.folder.parents[1]} to download it again" if self._on_hub else "copy it again"
             raise WhenaboutsError(f"encoder {self.name} is damaged ({part}: {cause}); {cure}") from error
-
-
-def _cached_snapshot(name: str) -> Path:
-    """Where the hub's documented cache layout puts a model. Its own look-up imports an HTTP client, which is slow."""
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    model = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
-    reference = model / "refs" / "main"
-    commit = reference.read_text().strip() if reference.is_file() else ""
-    return model / "snapshots" / (commit or "none")

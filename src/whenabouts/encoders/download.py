@@ -1,55 +1,29 @@
-"""Fetching one file of a model from Hugging Face into its cache. Imported only when a file is missing."""
+"""A model's files from Hugging Face, through the hub's own client and cache."""
 
-import logging
-import sys
-from functools import partial
-from http import HTTPStatus
 from pathlib import Path
 from textwrap import shorten
-from typing import Any
 
-from huggingface_hub import errors, hf_hub_download
-from tqdm import tqdm
+import huggingface_hub
+from huggingface_hub import errors
 
-from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError
 
 
-def download_first(name: str, choices: tuple[str, ...], commit: str | None) -> Path | None:
-    """Download the first of `choices` that the model has, if any."""
-    # The bar appears only for a file that takes a while, and off a terminal it is written seldom.
-    bar: Any = partial(
-        tqdm, delay=1, mininterval=0.2 if sys.stderr.isatty() else 15, disable=not log.isEnabledFor(logging.INFO)
-    )
-    hub_log = logging.getLogger("huggingface_hub")
-    level = hub_log.level
-    hub_log.setLevel(logging.ERROR)  # it would warn at each retry
+def cached_folder(name: str, *files: str) -> Path | None:
+    """The model's folder in the cache, if any of `files` is there. The network is not touched."""
+    found = (huggingface_hub.try_to_load_from_cache(name, file) for file in files)
+    return next((Path(path).parent for path in found if isinstance(path, str)), None)
+
+
+def download(name: str, *patterns: str, revision: str | None = None) -> Path:
+    failure: Exception
     try:
-        for choice in choices:
-            try:
-                return Path(hf_hub_download(name, choice, revision=commit, tqdm_class=bar))
-            except errors.EntryNotFoundError as error:
-                if not _is_missing(error):
-                    raise
+        return Path(huggingface_hub.snapshot_download(name, revision=revision, allow_patterns=list(patterns)))
+    except errors.GatedRepoError as error:
+        failure, cause = error, "it is gated; accept its terms on huggingface.co and set HF_TOKEN"
+    except errors.RepositoryNotFoundError as error:
+        failure, cause = error, "no such folder here or model on huggingface.co (a private model needs HF_TOKEN)"
     except Exception as error:  # the HTTP client's and the Rust downloader's errors have no other common base
-        raise WhenaboutsError(f"cannot download encoder {name}: {_cause(error)}") from error
-    finally:
-        hub_log.setLevel(level)
-    return None
-
-
-def _is_missing(error: errors.EntryNotFoundError) -> bool:
-    """A mirror's 404 lacks the hub's header for a missing file, so the client reports it as a failed connection."""
-    answer = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__
-    return isinstance(answer, errors.HfHubHTTPError) and answer.response.status_code == HTTPStatus.NOT_FOUND
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, errors.GatedRepoError):
-        return "it is gated; accept its terms on huggingface.co and set HF_TOKEN"
-    if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
-        return "no such folder here or model on huggingface.co; check the name (a private model needs HF_TOKEN)"
-    if isinstance(error, OSError) and error.strerror and not isinstance(error, ConnectionError):
-        return f"{error.strerror}; set HF_HOME to a writable folder with room"
-    detail = str(error.__cause__ or error).partition("\n")[0]
-    return f"check the name and the connection, or give a folder that holds the model ({shorten(detail, 200)})"
+        detail = shorten(str(error).partition("\n")[0], 200)
+        failure, cause = error, f"check the name, the connection and the room in HF_HOME, or give a folder ({detail})"
+    raise WhenaboutsError(f"cannot download encoder {name}: {cause}") from failure

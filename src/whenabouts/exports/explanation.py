@@ -12,12 +12,11 @@ from matplotlib.ticker import MaxNLocator
 from whenabouts import encoders
 from whenabouts.core import devices, plots
 from whenabouts.core.console import printable
-from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.spans import Floats, ScoredSpan, clock_text, iou
 from whenabouts.data.batch import make_batch
 from whenabouts.data.windows import Window
-from whenabouts.inference import decoder
-from whenabouts.inference.model import Ask, Model
+from whenabouts.inference.model import Model
+from whenabouts.inference.query import levels_read_by
 from whenabouts.library.recipe import FeatureSource
 from whenabouts.networks.hierarchy import Hierarchy, each_level
 from whenabouts.text.levels import level_texts
@@ -34,9 +33,11 @@ class Level:
     relevance: Floats  # (rows,), in 0..1
 
 
-def explain(model: Model, features: FeatureSource, ask: Ask, moment: ScoredSpan, out: Path) -> None:
-    """Draw to `out` how `model` sees the window round `moment`."""
-    levels = weigh_levels(model, features, ask, moment)
+def explain(
+    model: Model, features: FeatureSource, sentence: str, window: Window, moment: ScoredSpan, out: Path
+) -> None:
+    """Draw to `out` how `model` sees a window round `moment`."""
+    levels = weigh_levels(model, features, sentence, window, moment)
     when = f"{clock_text(moment.start)} to {clock_text(moment.end)}"
     height = max(2.3, 0.16 * max(len(level.words) for level in levels))
     with plots.figure(out, 11, 0.4 + height * len(levels)) as figure:
@@ -50,20 +51,16 @@ def explain(model: Model, features: FeatureSource, ask: Ask, moment: ScoredSpan,
 
 
 @torch.inference_mode()
-def weigh_levels(model: Model, features: FeatureSource, ask: Ask, moment: ScoredSpan) -> list[Level]:
+def weigh_levels(
+    model: Model, features: FeatureSource, sentence: str, window: Window, moment: ScoredSpan
+) -> list[Level]:
     """A model without the hierarchy is asked each level's text as a query of its own."""
-    if not isinstance(ask.query, str):
-        raise WhenaboutsError("only a sentence can be explained, not a picture")
-    window = min(
-        model.windowing.cut(features, ask.video, ask.duration),
-        key=lambda window: abs(window.start + window.end - moment.start - moment.end),
-    )
     if isinstance(model.networks[0], Hierarchy):
-        texts = model.level_texts([ask.query])[0]
+        texts = levels_read_by(model, [sentence])[0]
         settings = model.networks[0].settings
         scored = range(len(texts)) if settings.scores_each_level else [len(texts) - 1]
         return [_weigh(model, features, window, moment, texts, level) for level in scored]
-    distinct = dict.fromkeys(level_texts([ask.query])[0])
+    distinct = dict.fromkeys(level_texts([sentence])[0])
     return [_weigh(model, features, window, moment, [text], 0) for text in distinct]
 
 
@@ -77,11 +74,11 @@ def _weigh(
     queries = [whole, *([*whole[:level], each, *whole[level + 1 :]] for each in encoded[len(texts) :])]
     batch = make_batch([window], [window.read(features)], [0] * len(queries), queries, devices.device())
     scores = each_level(model.networks, batch)[level - len(texts)]
-    valid, every_worth = scores.mask[0], model.worth(scores)
-    relevance = decoder.row_relevance(scores, batch, every_worth)[0].cpu().numpy()
-    spans, worth = scores.spans[0, valid].cpu().numpy() + window.start, every_worth[:, valid].cpu().numpy()
+    valid, beliefs = scores.mask[0], model.beliefs(scores)
+    relevance = beliefs.row_relevance(batch)[0].cpu().numpy()
+    spans, credit = scores.spans[0, valid].cpu().numpy() + window.start, beliefs.credit[:, valid].cpu().numpy()
     chosen = iou(spans, np.array(moment[:2])).argmax()
-    return Level(words[:MOST_WORDS], worth[0, chosen] - worth[1:, chosen], spans, worth[0], relevance)
+    return Level(words[:MOST_WORDS], credit[0, chosen] - credit[1:, chosen], spans, credit[0], relevance)
 
 
 def _draw_words(axes: Axes, level: Level, title: str) -> None:

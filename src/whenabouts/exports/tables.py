@@ -19,18 +19,14 @@ VTT_HEADER = "WEBVTT - moments found by whenabouts"
 
 
 def render(moments: Sequence[Moment], format: Format, query: str) -> str:
-    match format:
-        case "table":
-            return _table(moments)
-        case "json":
-            return json.dumps([moment.as_dict() for moment in moments], indent=2) + "\n"
-        case "csv":
-            return _csv(moments, query)
-        case "vtt":
-            return _vtt(moments, query)
+    return {"table": _table, "json": _json, "csv": _csv, "vtt": _vtt}[format](moments, query)
 
 
-def _table(moments: Sequence[Moment]) -> str:
+def _json(moments: Sequence[Moment], query: str) -> str:
+    return json.dumps([moment.as_dict() for moment in moments], indent=2) + "\n"
+
+
+def _table(moments: Sequence[Moment], query: str) -> str:
     if not moments:
         return ""
     times = [("score", "start", "end")] + [(f"{m.score:.2f}", clock_text(m.start), clock_text(m.end)) for m in moments]

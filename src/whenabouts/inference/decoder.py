@@ -1,42 +1,108 @@
-"""From scores over candidates to a few distinct moments."""
+"""The one decoder: from scores over a window's candidates to its distinct occurrences, then to alternatives."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from whenabouts.core.spans import iou
+from whenabouts.core.spans import DISTINCT_NESTING, iou, nesting
 from whenabouts.data.batch import Batch
 from whenabouts.networks.seam import Scores
 
 NO_CREDIT_IOU, FULL_CREDIT_IOU = 0.35, 0.85
 COVERAGE_WEIGHT = 3
+DECISIVENESS = 1.35  # calibrated beliefs make for long, safe first answers; sharper ones do better at strict IoUs
+LIKELIEST = 48  # candidates that are weighed against each other for a further occurrence
 
 
-@dataclass(frozen=True)
-class Picks:
-    spans: Tensor  # (queries, top, 2), seconds, best first
-    worth: Tensor  # (queries, top), in 0..1; negative where the candidates ran out
+@dataclass(frozen=True, eq=False)
+class Beliefs:
+    """Where a model thinks that each query's moment is. Picks are `(queries, count)` candidates; -1 is none."""
 
+    scores: Scores
+    logs: Tensor  # (queries, candidates), of the chance that each is the truth
+    are_ious: bool = False
+    """The papers' networks give each candidate's expected IoU instead, and are decoded as published."""
 
-def log_probabilities(scores: Scores, sharpness: float = 1.0) -> Tensor:
-    """The logits read as a distribution over where the moment is."""
-    return (sharpness * scores.logits).masked_fill(~scores.mask, -1e4).log_softmax(1)
+    @cached_property
+    def credit(self) -> Tensor:
+        """`(queries, candidates)`: what each is likely to earn as the answer, in 0..1; negative outside the video."""
+        return self._credit_of(self.logs.exp())
 
+    @cached_property
+    def best(self) -> Tensor:
+        """`(queries,)`: the first answer. The likeliest span is seldom the one that earns most."""
+        return _first_of_the_best(self.credit)
 
-def overlaps(scores: Scores) -> tuple[Tensor, Tensor]:
-    """IoU between all candidates, and the credit that one earns if the other is the truth: `(candidates, candidates)`.
+    def occurrences(self, count: int) -> Tensor:
+        """The first answer, then the best span of what is left of the window, and so on."""
+        picks, logs = [self.best], self.logs.masked_fill(~self.scores.mask, -torch.inf)
+        while len(picks) < count:
+            taken = nesting(self.scores.spans, self.spans(picks[-1][:, None])) > DISTINCT_NESTING
+            logs = logs.masked_fill(taken, -torch.inf)
+            left, likeliest = logs.topk(min(1 if self.are_ious else LIKELIEST, logs.shape[1]))
+            if left[:, 0].isinf().all():
+                break
+            credit = (left.softmax(1)[:, None] @ self._overlaps[1][likeliest[..., None], likeliest[:, None]])[:, 0]
+            best = _first_of_the_best(credit.masked_fill(left.isinf(), -1))
+            picks.append(likeliest.gather(1, best[:, None])[:, 0].masked_fill(left[:, 0].isinf(), -1))
+        return torch.stack(picks, 1)
 
-    Queries share a grid up to a stretch, which IoU ignores, so one query's candidates serve for all.
-    """
-    spans = scores.spans[scores.mask.sum(1).argmax()]
-    # In whole steps of the grid, videos whose durations differ by part of a row share one result.
-    step = torch.where(spans > 0, spans, torch.inf).min()
-    return _overlaps((spans / step - 0.01).ceil().abs().cpu().numpy().tobytes(), spans.device)
+    def alternatives(self, given: Tensor, count: int, most_iou: float) -> tuple[Tensor, Tensor]:
+        """Picks after those `given`, each the best answer if all before it are wrong; and what each is worth then."""
+        chances = self.logs.exp() if self.are_ious else (self.logs / DECISIVENESS).softmax(1)
+        allowed = self.scores.mask
+        picks, credits, fresh = [], [], given
+        for _ in range(count):
+            overlaps = (self._overlaps[0][fresh] * (fresh >= 0)[..., None]).amax(1)
+            allowed = allowed & (overlaps <= most_iou)
+            chances = chances if self.are_ious else chances * (overlaps < 0.5)
+            credit = self._credit_of(chances).masked_fill(~allowed, -1)
+            fresh = _first_of_the_best(credit).masked_fill(~allowed.any(1), -1)[:, None]
+            picks.append(fresh)
+            credits.append(credit.amax(1, keepdim=True))
+        return torch.cat(picks, 1), torch.cat(credits, 1)
+
+    def spans(self, picks: Tensor, refined: bool = False) -> Tensor:
+        """`(queries, count, 2)` in seconds; if `refined`, moved by the network's offsets."""
+        chosen = picks.clamp(min=0)[..., None].expand(-1, -1, 2)
+        spans = self.scores.spans.gather(1, chosen)
+        if not refined or self.scores.offsets is None:
+            return spans
+        moved = (spans + self.scores.offsets.gather(1, chosen)).clamp(min=0)
+        return torch.where(moved[..., 1:] > moved[..., :1], moved, spans)
+
+    def expected_iou(self, picks: Tensor) -> Tensor:
+        return (self._overlaps[0][picks] * self.logs.exp()).sum(1)
+
+    def row_relevance(self, batch: Batch) -> Tensor:
+        """`(queries, time)` in 0..1: the share of the belief that lies over each row, and the network's own view."""
+        time, scores = batch.rows.shape[1], self.scores
+        edges = (scores.spans / batch.seconds_per_row[batch.video_of_query, None, None]).round().long().clamp(0, time)
+        shares = normalize(self.logs.exp() * scores.mask, p=1)
+        changes = shares.new_zeros(len(shares), time + 1)
+        changes.scatter_add_(1, edges[..., 0], shares).scatter_add_(1, edges[..., 1], -shares)
+        covered = changes.cumsum(1)[:, :time].clamp(0, 1)
+        return covered if scores.relevance is None else (scores.relevance + COVERAGE_WEIGHT * (covered - 0.5)).sigmoid()
+
+    def _credit_of(self, chances: Tensor) -> Tensor:
+        # Denormal floats, from candidates that are all but impossible, would slow the product many times over.
+        credit = chances if self.are_ious else (chances * (chances > 1e-12)) @ self._overlaps[1]
+        return credit.masked_fill(~self.scores.mask, -1)
+
+    @cached_property
+    def _overlaps(self) -> tuple[Tensor, Tensor]:
+        """IoU between all candidates, and the credit that one earns if the other is the truth.
+
+        Queries share a grid up to a stretch, which IoU ignores, so one query's candidates serve for all.
+        """
+        spans = self.scores.spans[self.scores.mask.sum(1).argmax()]
+        # In whole steps of the grid, videos whose durations differ by part of a row share one result.
+        step = torch.where(spans > 0, spans, torch.inf).min()
+        return _overlaps((spans / step - 1e-4).ceil().abs().cpu().numpy().tobytes(), spans.device)
 
 
 @lru_cache(maxsize=2)
@@ -46,47 +112,7 @@ def _overlaps(spans: bytes, device: torch.device) -> tuple[Tensor, Tensor]:
     return pairs, ((pairs - NO_CREDIT_IOU) / (FULL_CREDIT_IOU - NO_CREDIT_IOU)).clamp_(0, 1)
 
 
-def expected_credit(scores: Scores, probabilities: Tensor) -> Tensor:
-    """What each candidate is likely to earn as the answer; the likeliest span is seldom the one that earns most."""
-    # Denormal floats, from candidates that are all but impossible, would slow the product many times over.
-    return (probabilities * (probabilities > 1e-12)) @ overlaps(scores)[1]
-
-
-def pick(scores: Scores, worth: Tensor, top: int, max_iou: float) -> Picks:
-    """The `top` worthiest candidates of each query, none overlapping a better one by more than `max_iou`."""
-    remaining = worth.masked_fill(~scores.mask, -1)
-    best = [remaining.max(1)]
-    for _ in range(top - 1):
-        remaining = remaining.masked_fill(overlaps(scores)[0][best[-1].indices] > max_iou, -1)
-        best.append(remaining.max(1))
-    chosen = torch.stack([each.indices for each in best], dim=1)[..., None].expand(-1, -1, 2)
-    spans = scores.spans.gather(1, chosen)
-    if scores.offsets is not None:
-        moved = (spans + scores.offsets.gather(1, chosen)).clamp(min=0)
-        spans = torch.where(moved[..., 1:] > moved[..., :1], moved, spans)
-    return Picks(spans, torch.stack([each.values for each in best], dim=1))
-
-
-def row_relevance(scores: Scores, batch: Batch, weights: Tensor) -> Tensor:
-    """`(queries, time)` in 0..1: the share of the candidates' `weights` over each row, and the network's own view."""
-    time = batch.rows.shape[1]
-    edges = (scores.spans / batch.seconds_per_row[batch.video_of_query, None, None]).round().long().clamp(0, time)
-    shares = normalize(weights * scores.mask, p=1)
-    changes = shares.new_zeros(len(shares), time + 1)
-    changes.scatter_add_(1, edges[..., 0], shares).scatter_add_(1, edges[..., 1], -shares)
-    covered = changes.cumsum(1)[:, :time].clamp(0, 1)
-    return covered if scores.relevance is None else (scores.relevance + COVERAGE_WEIGHT * (covered - 0.5)).sigmoid()
-
-
-def average(each: Sequence[Scores], as_probabilities: bool) -> Scores:
-    """Several networks' scores as one. CTR averages probabilities; distributions are multiplied."""
-    if len(each) == 1:
-        return each[0]
-    means = {
-        name: torch.stack([getattr(scores, name) for scores in each]).mean(0)
-        for name in ("logits", "offsets", "relevance", "presence")
-        if getattr(each[0], name) is not None
-    }
-    if as_probabilities:
-        means["logits"] = torch.stack([scores.logits for scores in each]).sigmoid().mean(0).logit(1e-7)
-    return replace(each[0], **means)  # type: ignore[arg-type]
+def _first_of_the_best(values: Tensor) -> Tensor:
+    """An argmax that rounding, which differs with the size of a batch, cannot move between candidates that tie."""
+    most = values.amax(1, keepdim=True)
+    return (values >= most - 1e-4 * most.abs()).byte().argmax(1)

@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 from safetensors import SafetensorError
@@ -13,18 +16,19 @@ from whenabouts.core import devices
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.storage import check_format_version, replacing, write_text
 from whenabouts.data.windows import Windowing
-from whenabouts.inference.model import Model
 from whenabouts.library.recipe import Recipe
 from whenabouts.networks.build import build_network
 from whenabouts.networks.seam import Inputs
 from whenabouts.settings.training import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DESCRIPTION = "model.json"
+ALLOWED_BACKBONES = "WHENABOUTS_BACKBONES"
 
 
 class Description(BaseModel):
-    format_version: int
+    """A model's fields, but for its networks."""
+
     settings: Settings
     seed: int
     recipe: Recipe
@@ -32,13 +36,6 @@ class Description(BaseModel):
     text_width: int
     windowing: Windowing
     sharpness: float
-    networks: int
-    weights_sha256: str
-
-    @property
-    def weights_file(self) -> str:
-        """Named by content, so that replacing `model.json` swaps one whole model for another in one step."""
-        return f"weights-{self.weights_sha256[:12]}.safetensors"
 
 
 def check_vacant(folder: Path, overwrite: bool) -> None:
@@ -50,61 +47,53 @@ def check_vacant(folder: Path, overwrite: bool) -> None:
         )
 
 
-def save_model(model: Model, folder: Path) -> None:
-    if model.settings is None:
-        raise WhenaboutsError("the training-free model has nothing to save")
-    state = nn.ModuleList(model.networks).state_dict()
+def write_folder(folder: Path, description: Description, networks: Sequence[nn.Module]) -> None:
+    state = nn.ModuleList(networks).state_dict()
     weights = save({name: values.cpu().contiguous().clone() for name, values in state.items()})
-    description = Description(
-        format_version=FORMAT_VERSION,
-        settings=model.settings,
-        seed=model.seed,
-        recipe=model.recipe,
-        text_encoder=model.text_encoder,
-        text_width=model.text_width,
-        windowing=model.windowing,
-        sharpness=model.sharpness,
-        networks=len(model.networks),
-        weights_sha256=hashlib.sha256(weights).hexdigest(),
-    )
-    with replacing(folder / description.weights_file) as scratch:
+    checksum = hashlib.sha256(weights).hexdigest()
+    with replacing(_weights_file(folder, checksum)) as scratch:
         scratch.write_bytes(weights)
-    write_text(folder / DESCRIPTION, description.model_dump_json(indent=2) + "\n")
-    for older in folder.glob(f"weights-{'[0-9a-f]' * 12}.safetensors"):
-        if older.name != description.weights_file:
-            older.unlink()
+    stored = {"format_version": FORMAT_VERSION, **description.model_dump(mode="json")}
+    stored |= {"networks": len(networks), "weights_sha256": checksum}
+    write_text(folder / DESCRIPTION, json.dumps(stored, indent=2) + "\n")
+    for older in set(folder.glob(f"weights-{'[0-9a-f]' * 12}.safetensors")) - {_weights_file(folder, checksum)}:
+        older.unlink()
 
 
-def load_model(folder: Path) -> Model:
+def read_folder(folder: Path, backbone: str | None) -> tuple[Description, list[nn.Module]]:
     if not (folder / DESCRIPTION).is_file():
-        raise WhenaboutsError(
-            f"{folder} is not a model: it has no {DESCRIPTION}; give the {setting('out')} of a finished `train`"
-        )
+        cure = f"give the {setting('out')} of a finished `train`"
+        raise WhenaboutsError(f"{folder} is not a model: it has no {DESCRIPTION}; {cure}")
     what = f"the model in {folder}"
     try:
-        stored = json.loads((folder / DESCRIPTION).read_bytes())
-        check_format_version(stored.get("format_version") if isinstance(stored, dict) else None, FORMAT_VERSION, what)
+        stored = _up_to_date(json.loads((folder / DESCRIPTION).read_bytes()), what)
         description = Description.model_validate(stored)
-    except ValueError as error:
+        count, checksum = int(stored["networks"]), str(stored["weights_sha256"])
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise WhenaboutsError(f"{what} is damaged: {DESCRIPTION} cannot be read; restore it or train again") from error
-    path = folder / description.weights_file
+    path = _weights_file(folder, checksum)
     weights = path.read_bytes() if path.is_file() else b""
-    if hashlib.sha256(weights).hexdigest() != description.weights_sha256:
+    if hashlib.sha256(weights).hexdigest() != checksum:
         raise WhenaboutsError(f"{what} is damaged: {path.name} is missing or changed; restore it or train again")
-    recipe, settings = description.recipe, description.settings
+    recipe, named = description.recipe, description.settings.backbone
+    if ":" in named and named not in (backbone, *os.environ.get(ALLOWED_BACKBONES, "").split(",")):
+        raise WhenaboutsError(f"{what} would run the code {named}; if you trust it, name it in {ALLOWED_BACKBONES}")
     inputs = Inputs(recipe.width, description.text_width, recipe.encoder == description.text_encoder)
-    networks = nn.ModuleList(build_network(settings, inputs) for _ in range(description.networks))
+    networks = nn.ModuleList(build_network(description.settings, inputs) for _ in range(count))
     try:
         networks.load_state_dict(load(weights))
     except (RuntimeError, SafetensorError) as error:
         raise WhenaboutsError(f"{what} is damaged: its weights do not fit its settings; restore it") from error
-    return Model(
-        recipe,
-        description.text_encoder,
-        list(networks.eval().to(devices.device())),
-        description.windowing,
-        settings,
-        description.seed,
-        description.sharpness,
-        description.text_width,
-    )
+    return description, list(networks.eval().to(devices.device()))
+
+
+def _up_to_date(stored: dict[str, Any], what: str) -> dict[str, Any]:
+    check_format_version(stored.get("format_version"), FORMAT_VERSION, what)
+    if stored["format_version"] == 1:
+        stored["settings"]["presence_head"] = False
+    return stored
+
+
+def _weights_file(folder: Path, checksum: str) -> Path:
+    """Named by content, so that replacing `model.json` swaps one whole model for another in one step."""
+    return folder / f"weights-{checksum[:12]}.safetensors"

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.storage import StrPath, check_format_version
+from whenabouts.library.locks import is_in_use
 from whenabouts.library.recipe import Recipe
 from whenabouts.video.files import file_stamp
 
@@ -145,12 +146,21 @@ class Library:
         return self.vectors_folder / f"{content}.f16"
 
     def is_intact(self, entry: Entry) -> bool:
-        try:
-            return (
-                self.vectors_file(entry.content).stat().st_size == entry.rows * entry.recipe.width * ROW_TYPE.itemsize
-            )
-        except FileNotFoundError:
-            return False
+        file = self.vectors_file(entry.content)
+        return file.exists() and file.stat().st_size == entry.rows * entry.recipe.width * ROW_TYPE.itemsize
+
+    def condition(self, entry: Entry) -> str:
+        """`current`, `partial`, `changed`, `missing`, or `damaged` where its rows are lost."""
+        state = entry.state() if self.is_intact(entry) else "damaged"
+        return "partial" if entry.partial and state == "current" else state
+
+    def size(self) -> int:
+        """In bytes."""
+        size = 0
+        for file in self.path.rglob("*") if self.exists() else ():
+            with suppress(FileNotFoundError):  # Files come and go while another command is indexing.
+                size += file.stat().st_size
+        return size
 
     def vectors(self, entry: Entry, first: int = 0, last: int | None = None) -> NDArray[np.float16]:
         """An entry's `(rows, width)`, or a slice of them. Reading a window is several times as quick as mapping it."""
@@ -169,8 +179,6 @@ class Library:
 
     def is_indexing(self) -> bool:
         """Whether any process is adding to this library now."""
-        from whenabouts.library.locks import is_in_use
-
         return is_in_use(self)
 
     def update(self, add: Iterable[Entry] = (), remove: Iterable[Entry] = ()) -> None:

@@ -1,6 +1,5 @@
 """Feature files as one source of rows, read lazily."""
 
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.spans import Floats
-from whenabouts.core.storage import StrPath
+from whenabouts.core.storage import StrPath, listed
 from whenabouts.encoders import canonical_name
 from whenabouts.library.feature_layouts import Layout, open_layout
 from whenabouts.library.recipe import Recipe
@@ -27,7 +26,7 @@ class FeatureFiles:
         if len(steps) > 1:
             raise WhenaboutsError(f"{self} differ in seconds_per_row, so they cannot be joined")
         own = layouts[0].encoder if len(layouts) == 1 else None  # joined rows are in no encoder's space
-        encoder = encoder and canonical_name(encoder)
+        encoder = canonical_name(encoder) if encoder else None
         if encoder and own and encoder != own:
             raise WhenaboutsError(f"{self} was made by {own}, not by {encoder}; drop {setting('encoder')}")
         self.recipe = Recipe(sum(self._widths), own or encoder, next(iter(steps), None))
@@ -75,5 +74,4 @@ class FeatureFiles:
 
 def open_features(paths: StrPath | Sequence[StrPath], encoder: str | None = None) -> FeatureFiles:
     """Open HDF5 files or folders of NumPy files. `encoder` names the model that made them, where they do not."""
-    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return FeatureFiles([open_layout(Path(path)) for path in listed], encoder)
+    return FeatureFiles([open_layout(Path(path)) for path in listed(paths)], encoder)

@@ -1,6 +1,5 @@
 """The ways in which extracted features are stored: an HDF5 file, or a folder of NumPy files."""
 
-import os
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -31,7 +30,6 @@ class Layout:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._sound: set[tuple[str, int, int]] = set()
 
     def shape(self, key: str) -> tuple[int, int]:
         with self._naming_damage(key):
@@ -52,11 +50,8 @@ class Layout:
         if rows.dtype not in (np.float16, np.float32):  # PyTorch takes neither long doubles nor foreign byte orders
             with np.errstate(over="ignore"):
                 rows = rows.astype(np.float32)
-        if (key, first, last) not in self._sound:
-            if not np.isfinite(rows).all():
-                raise self.refusal(key, "holds NaN or infinite values; extract it again")
-            if first == 0:  # most videos are read whole, in every epoch, and checking costs more than reading
-                self._sound.add((key, first, last))
+        if not np.isfinite(rows).all():
+            raise self.refusal(key, "holds NaN or infinite values; extract it again")
         return rows
 
     def refusal(self, key: str, cause: str) -> WhenaboutsError:
@@ -96,9 +91,6 @@ class Hdf5File(Layout):
         if encoder is not None:
             self.encoder = encoder.decode(errors="replace") if isinstance(encoder, bytes) else str(encoder)
         self._dataset = lru_cache(_OPEN_DATASETS)(self._open_dataset)
-        self._plain: dict[str, tuple[int, int, np.dtype[Any]]] = {}
-        """The offset, width and type of each array that lies in the file just as it would in memory."""
-        self._descriptor = self._file.id.get_vfd_handle()
 
     def _open_dataset(self, key: str) -> h5py.Dataset:
         node = self._file[key]
@@ -110,23 +102,9 @@ class Hdf5File(Layout):
 
     def _header(self, key: str) -> tuple[tuple[int, ...], np.dtype[Any]]:
         dataset = self._dataset(key)
-        if (
-            hasattr(os, "preadv")
-            and dataset.ndim == 2
-            and dataset.id.fileno == self._file.id.fileno
-            and dataset.id.get_storage_size()
-            and (offset := dataset.id.get_offset()) is not None
-            and dataset.id.get_type() == h5py.h5t.py_create(dataset.dtype)
-        ):
-            self._plain[key] = offset, dataset.shape[1], dataset.dtype
         return dataset.shape, dataset.dtype
 
     def _slice(self, key: str, first: int, last: int) -> Floats:
-        if key in self._plain:  # ten times as quick as opening the dataset again
-            offset, width, dtype = self._plain[key]
-            rows = np.empty((max(last - first, 0), width), dtype)
-            if rows.size and os.preadv(self._descriptor, [rows.data], offset + first * rows.strides[0]) == rows.nbytes:
-                return rows
         return self._dataset(key)[first:last]
 
 

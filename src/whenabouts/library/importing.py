@@ -14,7 +14,7 @@ from whenabouts.encoders import canonical_name
 from whenabouts.library.catalogue import ROW_TYPE, Entry, Library, new_id
 from whenabouts.library.feature_files import FeatureFiles, open_features
 from whenabouts.library.locks import claim, digest, editing
-from whenabouts.library.recipe import Recipe
+from whenabouts.library.recipe import Recipe, WrongWidth
 
 _ROWS_AT_ONCE = 4096
 
@@ -25,6 +25,12 @@ def import_features(
     """Make the library hold what these files do now, all or nothing. Return their entries, and those that are new."""
     files = open_features(paths, encoder)
     recipe = _recipe(files, seconds_per_row)
+    try:
+        recipe.check_width()
+    except WrongWidth:
+        raise
+    except WhenaboutsError:
+        pass  # The encoder is not at hand, so the first search will check.
     origin = Path(paths[0]).resolve()
     with claim(library, digest(origin), wait=True):
         with editing(library):

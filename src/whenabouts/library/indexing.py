@@ -8,7 +8,7 @@ from pathlib import Path
 
 from whenabouts import encoders
 from whenabouts.core.console import log, progress
-from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.spans import clock_text
 from whenabouts.core.storage import StrPath
 from whenabouts.library.catalogue import Entry, Library, LibraryFeatures
@@ -17,43 +17,29 @@ from whenabouts.library.video_entries import VideoIndexer
 from whenabouts.video import UnreadableVideo, video_files
 
 DEFAULT_SECONDS_PER_ROW = 1.0
-_SECONDS_PER_ROW_RANGE = (0.01, 3600)
 _FAILURES_NAMED = 5
 
 
 @dataclass
 class Indexed:
+    """What `index` did."""
+
     entries: list[Entry] = field(default_factory=list)
     """One for each readable video asked for, in the order asked."""
     added: list[Entry] = field(default_factory=list)
     """Those that this call had to encode or import."""
     failures: list[UnreadableVideo] = field(default_factory=list)
+    """The files that could not be read, each with its `path` and `reason`."""
 
 
-def index(
-    paths: StrPath | Iterable[StrPath] = (),
-    *,
-    features: StrPath | Iterable[StrPath] = (),
-    library: StrPath | Library | None = None,
-    encoder: StrPath | None = None,
-    seconds_per_row: float | None = None,
+def index_videos(
+    paths: Iterable[StrPath],
+    library: StrPath | Library | None,
+    encoder: StrPath | None,
+    seconds_per_row: float | None,
     on_progress: Callable[[float], None] | None = None,
 ) -> Indexed:
-    """Encode the videos in `paths`, files or folders, that the library lacks; or import the rows in `features`.
-
-    A bad file is logged, listed in the result and passed over. `on_progress` hears the share of the encoding done.
-    """
-    low, high = _SECONDS_PER_ROW_RANGE
-    if seconds_per_row is not None and not low <= seconds_per_row <= high:
-        raise WhenaboutsError(f"{setting('seconds_per_row')} is {seconds_per_row}; give a number from {low} to {high}")
-    paths, features = _listed(paths), _listed(features)
-    if paths and features:
-        raise WhenaboutsError(f"index videos and {setting('features')} in separate runs")
-    if features:
-        from whenabouts.library.importing import import_features
-
-        named = encoders.canonical_name(encoder) if encoder else None
-        return Indexed(*import_features(Library(library), features, named, seconds_per_row))
+    """Encode the videos that the library lacks. A bad file is logged, listed in the result and passed over."""
     name = encoders.canonical_name(encoder or encoders.DEFAULT_FRAME_ENCODER)
     indexer = VideoIndexer(Library(library), name, float(seconds_per_row or DEFAULT_SECONDS_PER_ROW))
     entries = {path: indexer.current(path) for path in video_files(paths)}
@@ -77,7 +63,7 @@ def encode_videos(
     skip_unreadable: bool = False,
 ) -> LibraryFeatures:
     """The rows of `files`, under the same keys, encoding whatever the library lacks."""
-    indexed = index(files.values(), library=library, encoder=encoder, seconds_per_row=seconds_per_row)
+    indexed = index_videos(files.values(), library, encoder, seconds_per_row)
     if indexed.failures and not (skip_unreadable and indexed.entries):
         named = "; ".join(map(str, indexed.failures[:_FAILURES_NAMED]))
         raise WhenaboutsError(f"{len(indexed.failures)} of the videos cannot be read: {named}")
@@ -86,10 +72,6 @@ def encode_videos(
     by_path = {entry.origin: entry for entry in indexed.entries}
     entries = {key: by_path[path.resolve()] for key, path in files.items() if path.resolve() in by_path}
     return LibraryFeatures(Library(library), indexed.entries[0].recipe, entries)
-
-
-def _listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def _add_videos(indexer: VideoIndexer, paths: list[Path], on_progress: Callable[[float], None] | None) -> Indexed:

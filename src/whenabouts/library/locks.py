@@ -5,13 +5,17 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from whenabouts.library.catalogue import Library
-
 DIGEST_GLOB = "[0-9a-f]" * 32
 """Only files with such names are ever deleted, in case the library shares a folder with the user's own."""
+
+
+class Folders(Protocol):
+    path: Path
+    work_folder: Path
 
 
 def digest(*parts: object) -> str:
@@ -19,7 +23,7 @@ def digest(*parts: object) -> str:
 
 
 @contextmanager
-def claim(library: Library, job: str, wait: bool) -> Iterator[bool]:
+def claim(library: Folders, job: str, wait: bool) -> Iterator[bool]:
     """Yield whether this thread alone may work on a job, and so on the files `work/<job>-*`."""
     lock = FileLock(library.work_folder / f"{job}.lock")
     try:
@@ -35,16 +39,16 @@ def claim(library: Library, job: str, wait: bool) -> Iterator[bool]:
         lock.release()
 
 
-def job_files(library: Library, job: str) -> list[Path]:
+def job_files(library: Folders, job: str) -> list[Path]:
     return list(library.work_folder.glob(f"{job}-{DIGEST_GLOB}"))
 
 
-def jobs(library: Library) -> set[str]:
+def jobs(library: Folders) -> set[str]:
     """Those that are running, and those that were interrupted."""
     return {file.stem.partition("-")[0] for file in library.work_folder.glob(f"{DIGEST_GLOB}[-.]*")}
 
 
-def is_in_use(library: Library) -> bool:
+def is_in_use(library: Folders) -> bool:
     for job in jobs(library):
         with claim(library, job, wait=False) as is_free:
             if not is_free:
@@ -52,6 +56,6 @@ def is_in_use(library: Library) -> bool:
     return False
 
 
-def editing(library: Library) -> BaseFileLock:
+def editing(library: Folders) -> BaseFileLock:
     """Held briefly, by whoever changes the list and the vector files together."""
     return FileLock(library.path / "library.lock")

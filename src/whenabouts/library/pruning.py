@@ -32,7 +32,12 @@ def prune(library: Library, forget: Sequence[Path] = (), *, unreachable: bool = 
         return Pruned(removed, out_of_reach, 0)
     with editing(library):
         library.update(remove=removed)
-        return Pruned(removed, out_of_reach, _sweep(library))
+        freed = _sweep(library)
+    if library.sketches_folder.exists():
+        from whenabouts.library.sketches import drop_outdated
+
+        freed += drop_outdated(library)
+    return Pruned(removed, out_of_reach, freed)
 
 
 def _entries_under(library: Library, paths: Sequence[Path]) -> list[Entry]:

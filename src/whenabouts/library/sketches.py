@@ -20,8 +20,8 @@ from torch.nn import functional
 
 from whenabouts.core.console import progress
 from whenabouts.core.storage import replacing
+from whenabouts.encoders.bank import SentenceBank
 from whenabouts.library.catalogue import Entry, Library
-from whenabouts.networks.presence import Background
 
 FORMAT_VERSION = 1  # part of the folder's name, so releases that differ leave each other's sketches alone
 BLOCK_ROWS = 3
@@ -36,12 +36,12 @@ class Shard:
     places: dict[str, tuple[int, int]]  # the blocks of each entry's content
 
 
-def sketch(library: Library, entries: Sequence[Entry], background: Background) -> list[Shard]:
+def sketch(library: Library, entries: Sequence[Entry], bank: SentenceBank) -> list[Shard]:
     """Shards that cover `entries`, which are all those of one recipe. Only what is new is read and written."""
     wanted = {entry.content: entry for entry in entries}
     if not os.access(library.path, os.W_OK):
-        return list(_new_shards(library, list(wanted.values()), background))
-    key = repr((FORMAT_VERSION, entries[0].recipe)).encode() + background.sentences.numpy().tobytes()
+        return list(_new_shards(library, list(wanted.values()), bank))
+    key = repr((FORMAT_VERSION, entries[0].recipe)).encode() + bank.sentences.numpy().tobytes()
     folder = library.sketches_folder / hashlib.sha256(key).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
@@ -54,7 +54,7 @@ def sketch(library: Library, entries: Sequence[Entry], background: Background) -
                 wanted = {content: entry for content, entry in wanted.items() if content not in shard.places}
             else:
                 path.unlink()
-        for shard in _new_shards(library, list(wanted.values()), background):
+        for shard in _new_shards(library, list(wanted.values()), bank):
             path = folder / f"{uuid.uuid4().hex}.safetensors"
             with replacing(path) as scratch:
                 tensors = {"blocks": shard.blocks, "spreads": shard.spreads}
@@ -94,7 +94,7 @@ def _load(path: Path) -> Shard | None:
         return None
 
 
-def _new_shards(library: Library, entries: Sequence[Entry], background: Background) -> Iterator[Shard]:
+def _new_shards(library: Library, entries: Sequence[Entry], bank: SentenceBank) -> Iterator[Shard]:
     blocks, spreads, places, size = [], [], {}, 0
     with progress("Preparing the library for search (once)", sum(map(block_count, entries))) as advance:
         for entry in entries:
@@ -102,7 +102,7 @@ def _new_shards(library: Library, entries: Sequence[Entry], background: Backgrou
                 rows = library.vectors(entry, first, first + _BLOCKS_READ_AT_ONCE * BLOCK_ROWS)
                 pooled = _pooled(torch.from_numpy(rows))
                 blocks.append(pooled.half())
-                spreads.append(background.spread(pooled))
+                spreads.append(bank.spread(pooled))
                 advance(len(pooled))
             places[entry.content] = size, size + block_count(entry)
             size += block_count(entry)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.rows import row_edges
 from whenabouts.core.spans import Floats
 from whenabouts.labels.label import Label
 from whenabouts.labels.validation import place_of
@@ -21,12 +22,12 @@ _GRADES = {"": 4, "-good": 3, "-fair": 2}
 def clip_relevance(row_relevance: ArrayLike, duration: float, seconds_per_row: float | None) -> list[float]:
     """A curve with a score for each row, averaged over each two-second clip."""
     rows = np.asarray(row_relevance, float)
-    row_edges = np.arange(len(rows) + 1) * (seconds_per_row or duration / len(rows))
-    area = np.concatenate([[0], np.cumsum(rows * np.diff(row_edges))])
+    times = row_edges(seconds_per_row, len(rows), duration)
+    area = np.concatenate([[0], np.cumsum(rows * np.diff(times))])
     # The last row also stands for any of the video that the rows do not reach.
-    row_edges, area = np.append(row_edges, row_edges[-1] + duration), np.append(area, area[-1] + rows[-1] * duration)
+    times, area = np.append(times, times[-1] + duration), np.append(area, area[-1] + rows[-1] * duration)
     edges = np.minimum(np.arange(max(1, math.ceil(duration / CLIP_SECONDS - 1e-3)) + 1) * CLIP_SECONDS, duration)
-    return (np.diff(np.interp(edges, row_edges, area)) / np.diff(edges)).tolist()
+    return (np.diff(np.interp(edges, times, area)) / np.diff(edges)).tolist()
 
 
 def is_rated(label: Label) -> bool:

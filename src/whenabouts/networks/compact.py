@@ -58,6 +58,8 @@ class TemporalBlock(nn.Module):
 
 
 class Compact(Backbone[EncodedVideo, EncodedText]):
+    scores_presence = True
+
     def __init__(self, settings: CompactSettings, inputs: Inputs) -> None:
         super().__init__()
         width = self.fused_width = settings.width

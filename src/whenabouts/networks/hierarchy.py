@@ -8,8 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from whenabouts.data.batch import Batch
-from whenabouts.inference import decoder
-from whenabouts.networks.seam import Backbone, Scores
+from whenabouts.networks.seam import Backbone, Scores, average
 from whenabouts.settings.hierarchy import LevelSettings, Pooling
 
 
@@ -23,23 +22,17 @@ class Hierarchy(nn.Module):
         self.joints = _zero_links(backbone.fused_width, links if settings.fusion == "joint" else 0)
         self.laterals = _zero_links(backbone.fused_width, 0 if settings.prediction == "separate" else links)
 
-    def forward(self, batch: Batch) -> Scores:
+    def forward(self, batch: Batch, all_levels: bool = False) -> Scores:
         """The last level's scores, with the coarser levels' where training or pooling needs them."""
-        return self._scores(batch, self.training or self.settings.pooling != "last")
-
-    def all_levels(self, batch: Batch) -> Scores:
-        return self._scores(batch, True)
-
-    def _scores(self, batch: Batch, with_coarser: bool) -> Scores:
         backbone, settings = self.backbone, self.settings
         video = backbone.encode_video(batch)
         texts = [backbone.encode_text(text) for text in (*batch.coarser, batch.text)]
         maps = self._pyramid(self._join([backbone.fuse(video, text, batch) for text in texts]))
         if not settings.scores_each_level:
             end = 0 if settings.prediction == "bottom_up" else -1
-            return backbone.score(maps[end], video, texts[-1], batch)
-        scores = backbone.score(maps[-1], video, texts[-1], batch)
-        if not with_coarser:
+            return backbone.with_presence(backbone.score(maps[end], video, texts[-1], batch), batch)
+        scores = backbone.with_presence(backbone.score(maps[-1], video, texts[-1], batch), batch)
+        if not (all_levels or self.training or settings.pooling != "last"):
             return scores
         levels = zip(maps[:-1], texts[:-1], strict=True)
         return replace(scores, coarser=tuple(backbone.score(fused, video, text, batch) for fused, text in levels))
@@ -73,9 +66,9 @@ def _zero_links(width: int, count: int) -> nn.ModuleList:
 
 def each_level(networks: Sequence[nn.Module], batch: Batch) -> list[Scores]:
     """The networks' average at each level that they score, coarsest first; one level where there is no hierarchy."""
-    every = [network.all_levels(batch) if isinstance(network, Hierarchy) else network(batch) for network in networks]
+    every = [network(batch, True) if isinstance(network, Hierarchy) else network(batch) for network in networks]
     levels = zip(*((*scores.coarser, scores) for scores in every), strict=True)
-    return [decoder.average(level, as_probabilities=False) for level in levels]
+    return [average(level, as_probabilities=False) for level in levels]
 
 
 def pool_levels(scores: Scores, pooling: Pooling) -> Scores:

@@ -13,14 +13,14 @@ from whenabouts import encoders
 from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.moments import Found, Moment
-from whenabouts.core.spans import clock_text
-from whenabouts.core.storage import StrPath, check_drawing_name, refuse_to_replace_input
+from whenabouts.core.spans import ScoredSpan, clock_text
+from whenabouts.core.storage import StrPath, check_drawing_name, listed, refuse_to_replace_input
 from whenabouts.exports.clips import save_clips
 from whenabouts.library.catalogue import Library
-from whenabouts.library.indexing import index
+from whenabouts.library.indexing import index_videos
 from whenabouts.library.recipe import Recipe
-from whenabouts.search.pictures import PICTURE_SUFFIXES, Picture
-from whenabouts.search.request import check_request, encoder_for_videos
+from whenabouts.search.request import check_request
+from whenabouts.search.stills import PICTURE_SUFFIXES, Picture
 from whenabouts.video import VIDEO_SUFFIXES, video_files
 
 if TYPE_CHECKING:
@@ -54,8 +54,7 @@ def find(
 
     searcher = Searcher(library, model, encoder, subtitles)
     if paths:
-        given = [path for each in paths for path in ([each] if isinstance(each, str | os.PathLike) else each)]
-        videos = _encoded(given, searcher, encoder)
+        videos = _encoded([path for each in paths for path in listed(each)], searcher, encoder)
     else:
         _encode_changed(searcher.library)
         videos = None
@@ -64,9 +63,13 @@ def find(
     if found.moments and clips is not None:
         save_clips(found.moments, Path(clips), padding)
     if found.moments and timeline is not None:
-        from whenabouts.exports.timeline import draw_timeline
+        from whenabouts.exports.timeline import Curve, draw_timeline
 
-        draw_timeline(searcher, query, found.moments, Path(timeline))
+        def curve_of(video: str) -> Curve:
+            relevance = searcher.relevance(query, video)
+            return Curve(searcher.pictures_of(video).row_edges(video)[: len(relevance) + 1], relevance)
+
+        draw_timeline(str(query), curve_of, found.moments, Path(timeline))
     if explain is not None:
         _explain(searcher, str(query), [*found.moments, *found.doubtful], Path(explain))
     return found.moments
@@ -110,10 +113,10 @@ def _encoded(paths: Sequence[StrPath], searcher: Searcher, encoder: StrPath | No
     """The library ids of the videos at `paths`, encoded as the model's own were, or else as they were indexed."""
     step, files = None, video_files(paths)
     if searcher.model is not None:
-        encoder, step = encoder_for_videos(searcher.model, encoder), searcher.model.recipe.seconds_per_row
+        encoder, step = searcher.model.encoder_for_videos(encoder), searcher.model.recipe.seconds_per_row
     elif recipe := _recipe_in_use(searcher.library, files, encoder):
         encoder, step = recipe.encoder, recipe.seconds_per_row
-    indexed = index(files, library=searcher.library, encoder=encoder, seconds_per_row=step)
+    indexed = index_videos(files, searcher.library, encoder, step)
     if not indexed.entries:
         raise indexed.failures[0] if indexed.failures else WhenaboutsError(f"no videos in {', '.join(map(str, paths))}")
     return [entry.id for entry in indexed.entries]
@@ -133,7 +136,7 @@ def _encode_changed(library: Library) -> None:
         if entry.state() == "changed":
             changed[entry.recipe].append(entry.origin)
     for recipe, files in changed.items():
-        index(files, library=library, encoder=recipe.encoder, seconds_per_row=recipe.seconds_per_row)
+        index_videos(files, library, recipe.encoder, recipe.seconds_per_row)
 
 
 def _report(found: Found, hint: bool) -> None:
@@ -155,14 +158,13 @@ def _report(found: Found, hint: bool) -> None:
 
 
 def _explain(searcher: Searcher, sentence: str, moments: Sequence[Moment], out: Path) -> None:
-    from whenabouts.core.spans import ScoredSpan
     from whenabouts.exports.explanation import explain
-    from whenabouts.inference.model import Ask
 
     best = next((moment for moment in moments if moment.matched == "picture"), None)
     if best is None:
         log.warning("%s is not drawn: only subtitles matched", out)
         return
-    shelf = searcher.shelf_of(best.video_id)
-    ask = Ask(sentence, best.video_id, shelf.features.duration(best.video_id))
-    explain(shelf.model, shelf.features, ask, ScoredSpan(best.start, best.end, best.score), out)
+    stream = searcher.pictures_of(best.video_id)
+    windows = stream.shortlist.windows_of(best.video_id)
+    window = min(windows, key=lambda window: abs(window.start + window.end - best.start - best.end))
+    explain(stream.model, stream.features, sentence, window, ScoredSpan(best.start, best.end, best.score), out)

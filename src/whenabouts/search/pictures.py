@@ -1,67 +1,85 @@
-"""A picture as the query: moments whose frames look like it."""
+"""The stream of pictures: the library's rows of one recipe, and the model that reads them."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
-from numpy.typing import NDArray
 
-from whenabouts.core.errors import WhenaboutsError
-from whenabouts.core.spans import Floats
-from whenabouts.core.storage import StrPath
+from whenabouts.core.console import progress
+from whenabouts.core.moments import Moment
+from whenabouts.core.rows import row_edges
+from whenabouts.core.spans import Floats, ScoredSpan
+from whenabouts.data.windows import Window
+from whenabouts.inference.locating import Request, locate
+from whenabouts.inference.model import Model
+from whenabouts.inference.query import Query, understand
+from whenabouts.library.catalogue import LibraryFeatures
+from whenabouts.search.shortlist import Shortlist
+from whenabouts.search.stills import Picture, alike_runs, likeness_score
+from whenabouts.search.stream import Scope
 
-PICTURE_SUFFIXES = frozenset({".avif", ".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
-_FORMATS = ("AVIF", "BMP", "GIF", "JPEG", "PNG", "TIFF", "WEBP")
-_LONGEST_SIDE = 1024  # more than any encoder sees
-# Cosines of SigLIP 2 frames: mostly 0.6 to 0.8 between different scenes, and 0.9 or more within one.
-_EVEN_ODDS, _SLOPE, _WITHIN_A_MOMENT = 0.85, 25.0, 0.06
-
-
-@dataclass(frozen=True, eq=False)
-class Picture:
-    pixels: NDArray[np.uint8]
-    """RGB, `(height, width, 3)`."""
-    name: str = "picture"
-
-    @staticmethod
-    def read(file: StrPath | BinaryIO) -> Picture:
-        from PIL import Image, ImageOps
-
-        name = "the picture" if hasattr(file, "read") else str(file)
-        try:
-            with Image.open(file, formats=_FORMATS) as image:
-                upright = ImageOps.exif_transpose(image)
-                if upright.mode.startswith("I"):  # 16-bit grey, which a plain conversion would turn white
-                    upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-                layer = upright.convert("RGBA")
-        except FileNotFoundError as error:
-            raise WhenaboutsError(f"{name}: no such file") from error
-        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-            raise WhenaboutsError(f"cannot read {name} ({error}); save it as JPEG or PNG") from error
-        layer.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-        on_white = Image.alpha_composite(Image.new("RGBA", layer.size, "white"), layer)
-        return Picture(np.array(on_white.convert("RGB")), Path(name).name)
-
-    def __str__(self) -> str:
-        return self.name
+_VIDEOS_AT_ONCE = 256
+_ROWS_AT_ONCE = 4096
 
 
-def likeness_score(cosines: Floats) -> Floats:
-    return 1 / (1 + np.exp(_SLOPE * (_EVEN_ODDS - cosines)))
+class PictureStream:
+    """Describes the library at one revision. Not safe between threads."""
+
+    def __init__(self, features: LibraryFeatures, model: Model) -> None:
+        self.features, self.model = features, model
+        self.shortlist = Shortlist(features, model)
+
+    def prepare(self, scope: Scope) -> None:
+        self.shortlist.prepare()
+
+    def locate(self, query: str | Picture, scope: Scope, top: int, exact: bool) -> list[Moment]:
+        sought = query.row(self.model.recipe) if isinstance(query, Picture) else _understood(self.model, query)
+        windows = self.shortlist.choose(sought, scope, None if exact else top)
+        by_video = {video: list(own) for video, own in groupby(windows, lambda window: window.video)}
+        if isinstance(sought, Query):
+            found = self._by_sentence(sought, list(by_video.values()), top)
+        else:
+            found = [self._by_picture(sought, video, top) for video in by_video]
+        return [
+            Moment(entry.name, *span, video_id=entry.id, path=entry.path)
+            for entry, spans in zip(map(scope.entries.__getitem__, by_video), found, strict=True)
+            for span in spans
+        ]
+
+    def relevance(self, query: str | Picture, video: str) -> Floats:
+        if isinstance(query, Picture):
+            return likeness_score(self._cosines(query.row(self.model.recipe), video))
+        request = Request(_understood(self.model, query), self.shortlist.windows_of(video))
+        return locate(self.model, self.features, [request], top=1)[0].relevance
+
+    def row_edges(self, video: str) -> Floats:
+        entry = self.features.entries[video]
+        return row_edges(entry.recipe.seconds_per_row, entry.rows, entry.duration)
+
+    def _by_sentence(self, query: Query, videos: Sequence[Sequence[Window]], top: int) -> list[list[ScoredSpan]]:
+        found = []
+        with progress("Searching", len(videos)) as advance:
+            for first in range(0, len(videos), _VIDEOS_AT_ONCE):
+                requests = [Request(query, windows) for windows in videos[first : first + _VIDEOS_AT_ONCE]]
+                found += [located.moments for located in locate(self.model, self.features, requests, top)]
+                advance(len(requests))
+        return found
+
+    def _by_picture(self, row: Floats, video: str, top: int) -> list[ScoredSpan]:
+        cosines, edges = self._cosines(row, video), self.row_edges(video).tolist()
+        return [
+            ScoredSpan(edges[first], edges[last], float(likeness_score(cosines[first:last]).max()))
+            for first, last in alike_runs(cosines, top)
+            if edges[first] < edges[last]
+        ]
+
+    def _cosines(self, row: Floats, video: str) -> Floats:
+        firsts = range(0, self.features.row_count(video), _ROWS_AT_ONCE)
+        parts = (self.features.rows(video, first, first + _ROWS_AT_ONCE).astype(np.float32) for first in firsts)
+        return np.concatenate([rows @ row / np.linalg.norm(rows, axis=1).clip(min=1e-12) for rows in parts])
 
 
-def alike_runs(cosines: Floats, top: int) -> list[tuple[int, int]]:
-    """Up to `top` runs of rows, `(first, past the last)`, each about a peak and nearly as alike as it; best first."""
-    remaining = cosines.astype(np.float32)
-    runs: list[tuple[int, int]] = []
-    while len(runs) < top and np.isfinite(remaining[peak := int(remaining.argmax())]):
-        walls = np.concatenate([[-1], np.flatnonzero(remaining < remaining[peak] - _WITHIN_A_MOMENT), [len(cosines)]])
-        after = np.searchsorted(walls, peak)
-        first, last = int(walls[after - 1]) + 1, int(walls[after])
-        remaining[first:last] = -np.inf
-        if not any(first == end or last == start for start, end in runs):  # else it is the flank of a better run
-            runs.append((first, last))
-    return runs
+@lru_cache(maxsize=8)  # a search is followed by requests for its videos' relevance
+def _understood(model: Model, sentence: str) -> Query:
+    return understand(model, [sentence])[0]

@@ -9,14 +9,14 @@ from whenabouts.core.console import progress
 from whenabouts.core.storage import StrPath, refuse_to_replace_input
 from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
-from whenabouts.inference.model import Ask, Model
+from whenabouts.inference.locating import locate_labels
+from whenabouts.inference.model import Model
 from whenabouts.labels.label import Label
 from whenabouts.labels.reading import Labels
 from whenabouts.library.recipe import FeatureSource
 from whenabouts.metrics import predictions
 from whenabouts.metrics.highlights import clip_relevance
 from whenabouts.metrics.predictions import Prediction
-from whenabouts.search.request import encoder_for_videos
 
 _QUERIES_AT_ONCE = 256
 _ANSWERS = ("relevant_clip_ids", "saliency_scores")  # the truth has no place among predictions
@@ -45,7 +45,7 @@ def stream_predictions(
     if model is not None and not isinstance(model, Model):
         model = Model.load(model)
     if model is not None and source.videos is not None:
-        source = replace(source, encoder=encoder_for_videos(model, source.encoder))
+        source = replace(source, encoder=model.encoder_for_videos(source.encoder))
     labelled = loading.load(labels, source, model.recipe.seconds_per_row if model else None)
     model = model or Model.training_free(labelled.features.recipe)
     model.check(labelled.features.recipe)
@@ -56,9 +56,8 @@ def _predictions(model: Model, labels: Sequence[Label], features: FeatureSource)
     with progress("Predicting", len(labels)) as advance:
         for first in range(0, len(labels), _QUERIES_AT_ONCE):
             some = labels[first : first + _QUERIES_AT_ONCE]
-            asks = [Ask.about(label) for label in some]
-            for label, ask, located in zip(some, asks, model.locate(features, asks), strict=True):
-                relevance = clip_relevance(located.relevance, ask.duration, features.recipe.seconds_per_row)
+            for label, located in zip(some, locate_labels(model, features, some), strict=True):
+                relevance = clip_relevance(located.relevance, label.duration or 0, features.recipe.seconds_per_row)
                 extra = {key: value for key, value in label.extra.items() if key not in _ANSWERS}
                 yield Prediction(label.qid, label.query, label.video, located.moments, relevance, extra)
             advance(len(some))

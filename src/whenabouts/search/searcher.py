@@ -1,5 +1,6 @@
-"""A library kept ready for many searches."""
+"""The path of a query: each stream understands, shortlists and locates; their moments are merged and thresholded."""
 
+import heapq
 import math
 import threading
 from collections.abc import Collection
@@ -7,23 +8,21 @@ from pathlib import Path
 
 from whenabouts import encoders
 from whenabouts.core.console import log
-from whenabouts.core.errors import WhenaboutsError, setting
-from whenabouts.core.moments import Found, Moment
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.moments import Found
 from whenabouts.core.spans import Floats
 from whenabouts.core.storage import StrPath
 from whenabouts.inference.model import Model
 from whenabouts.labels.problems import counted
-from whenabouts.library.catalogue import Library
+from whenabouts.library.catalogue import Entry, Library
 from whenabouts.library.recipe import Recipe
-from whenabouts.search.occurrences import distinct
-from whenabouts.search.pictures import Picture
+from whenabouts.search.pictures import PictureStream
 from whenabouts.search.request import check_request
-from whenabouts.search.shelf import Shelf
-from whenabouts.search.subtitles import Subtitles
+from whenabouts.search.stills import Picture
+from whenabouts.search.stream import Scope, Stream
+from whenabouts.search.subtitles import SubtitleStream
 
 _SMALL_SEARCH_SECONDS, _CAUTION, _LONGEST_ODDS = 60, 0.4, 4.0
-
-_Plan = list[tuple[Shelf, Collection[str] | None]]  # each shelf with its videos to search; None stands for all
 
 
 def default_min_score(seconds: float) -> float:
@@ -33,7 +32,17 @@ def default_min_score(seconds: float) -> float:
 
 
 class Searcher:
-    """Safe to share between threads, which take turns. It notices when the library changes."""
+    """A library kept loaded for many searches. Threads may share it, and it notices when the library changes.
+
+    Args:
+        library: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
+        model: A trained model or its folder. Without one, no training is needed.
+        encoder: Search only the videos that this encoder made.
+        subtitles: Search the subtitle files beside the videos too.
+
+    Raises:
+        WhenaboutsError: The model cannot be loaded.
+    """
 
     def __init__(
         self,
@@ -45,28 +54,12 @@ class Searcher:
         self.library = Library(library)
         self.model = model if model is None or isinstance(model, Model) else Model.load(model)
         self._encoder = None if encoder is None else encoders.canonical_name(encoder)
-        self._subtitles = Subtitles(self.library) if subtitles else None
-        self._turn = threading.Lock()
+        self._words: list[Stream] = [SubtitleStream(self.library)] if subtitles else []
+        self._turn = threading.RLock()
         self._revision: str | None = None
-        self._shelves: list[Shelf] = []
+        self._pictures: list[PictureStream] = []
         self._refusals: list[tuple[int, WhenaboutsError]] = []
-        self._whole_library: _Plan = []
-
-    def prepare(self, videos: Collection[str]) -> None:
-        """Store what a search of these videos needs beside their rows, so that one in any later process is quick."""
-        with self._turn:
-            for shelf, chosen in self._plan(videos):
-                if shelf.model.shared_space:
-                    shelf.prepare()
-                if self._subtitles:
-                    list(self._subtitles.tracks(shelf.by_folder(chosen)))
-
-    def warm(self) -> None:
-        """Load and prepare all that a search needs, so that the first is as quick as the rest."""
-        with self._turn:
-            shelves = self._current_shelves()
-        if shelves:
-            self.search("something happens")
+        self._whole_library = Scope({})
 
     def search(
         self,
@@ -77,83 +70,104 @@ class Searcher:
         min_score: float | None = None,
         exact: bool = False,
     ) -> Found:
-        """Search the videos with these library ids, or all. `exact` runs the model everywhere, with no shortlist."""
+        """Find when a sentence happens.
+
+        Args:
+            query: The sentence, or a picture to look for.
+            videos: The library ids of the videos to search; by default all.
+            top: The most moments to return, from 1 to 1,000.
+            min_score: The score that a moment needs, from 0 to 1.
+            exact: Run the model everywhere, with no shortlist.
+
+        Returns:
+            The moments that reach `min_score`, and the doubtful ones after them.
+
+        Raises:
+            WhenaboutsError: An argument is out of range, or the library holds nothing that can be searched.
+        """
         check_request(query, top, min_score)
-        moments: list[Moment] = []
-        count, seconds = 0, 0.0
         with self._turn:
-            for shelf, chosen in self._plan(videos):
-                moments += shelf.moments(query, chosen, top, exact)
-                if self._subtitles and isinstance(query, str):
-                    said = self._subtitles.moments(query, shelf.by_folder(chosen), top)
-                    moments += [each for each in said if shelf.is_current(shelf.features.entries[each.video_id])]
-                ids = shelf.features.entries if chosen is None else chosen
-                count, seconds = count + len(ids), seconds + sum(map(shelf.features.duration, ids))
-        ranked = distinct(sorted(moments, key=lambda moment: -moment.score), top)
-        least = default_min_score(seconds) if min_score is None else min_score
+            scope = self._scope(videos)
+            found = [moment for stream in self._streams(scope) for moment in stream.locate(query, scope, top, exact)]
+        ranked = heapq.nlargest(top, found, key=lambda moment: moment.score)
+        least = default_min_score(scope.seconds) if min_score is None else min_score
         confident = sum(moment.score >= least for moment in ranked)
-        return Found(ranked[:confident], ranked[confident:], least, count, seconds)
+        return Found(ranked[:confident], ranked[confident:], least, len(scope.entries), scope.seconds)
 
     def relevance(self, query: str | Picture, video_id: str) -> Floats:
-        """How well each of a video's rows fits the query, in 0..1."""
-        shelf = self.shelf_of(video_id)
-        with self._turn:
-            return shelf.relevance(query, video_id)
+        """Say how well each row of a video fits a query.
 
-    def shelf_of(self, video_id: str) -> Shelf:
-        """The features and the model by which a video is searched."""
-        with self._turn:
-            return self._plan([video_id])[0][0]
+        Args:
+            query: The sentence, or a picture.
+            video_id: The video's library id, as a `Moment` gives it.
 
-    def _plan(self, videos: Collection[str] | None) -> _Plan:
-        shelves = self._current_shelves()
-        if not shelves:
+        Returns:
+            A value in 0..1 for each row.
+
+        Raises:
+            WhenaboutsError: The video is not in the library.
+        """
+        with self._turn:
+            return self.pictures_of(video_id).relevance(query, video_id)
+
+    def prepare(self, videos: Collection[str]) -> None:
+        """Store what a search of the videos with these ids needs, so that one in any later process is quick."""
+        with self._turn:
+            scope = self._scope(videos)
+            for stream in self._streams(scope):
+                stream.prepare(scope)
+
+    def warm(self) -> None:
+        """Load all that a search needs, so that the first is as quick as the rest."""
+        if self.library.recipes():
+            self.search("something happens")
+
+    def pictures_of(self, video_id: str) -> PictureStream:
+        """The rows and the model by which the video with this id is searched."""
+        with self._turn:
+            self._scope([video_id])
+            return next(stream for stream in self._pictures if video_id in stream.features.entries)
+
+    def _streams(self, scope: Scope) -> list[Stream]:
+        used = (each for each in self._pictures if not each.features.entries.keys().isdisjoint(scope.entries))
+        return [*used, *self._words]
+
+    def _scope(self, videos: Collection[str] | None) -> Scope:
+        self._refresh()
+        if not self._pictures:
             if self._refusals:
                 raise self._refusals[0][1]
             raise WhenaboutsError(
                 f"nothing is indexed in {self.library.path}; name a video or a folder, or run `whenabouts index PATH`"
             )
         if videos is not None:
-            plan = [(shelf, dict.fromkeys(id for id in videos if id in shelf.features.entries)) for shelf in shelves]
-            if not any(chosen for _, chosen in plan):
+            held = [stream.features.entries for stream in self._pictures]
+            if not (entries := {id: each[id] for each in held for id in videos if id in each}):
                 raise WhenaboutsError("none of those videos is in the library, in a form that can be searched")
-            return [(shelf, chosen) for shelf, chosen in plan if chosen]
+            return Scope(entries)
         while self._refusals:
             count, refusal = self._refusals.pop()
             log.warning("%s left out: %s", counted(count, "video"), refusal)
         return self._whole_library
 
-    def _current_shelves(self) -> list[Shelf]:
+    def _refresh(self) -> None:
         if (revision := self.library.revision()) == self._revision:
-            return self._shelves
-        self._shelves, self._refusals, self._whole_library = [], [], []
-        seen: set[tuple[Path, str]] = set()  # a file encoded in two ways is searched once
-        for recipe in self.library.recipes():
-            features = self.library.features(recipe)
+            return
+        self._pictures, self._refusals = [], []
+        once: dict[tuple[Path, str], Entry] = {}  # a file encoded in two ways is searched once
+        for features in map(self.library.features, self.library.recipes()):
             try:
-                self._shelves.append(Shelf(features, self._model_for(recipe)))
+                self._pictures.append(PictureStream(features, self._model_for(features.recipe)))
             except WhenaboutsError as refusal:
                 self._refusals.append((len(features.entries), refusal))
-                continue
-            unseen = {id: (e.origin, e.key) for id, e in features.entries.items() if (e.origin, e.key) not in seen}
-            seen.update(unseen.values())
-            if unseen:
-                self._whole_library.append(
-                    (self._shelves[-1], None if len(unseen) == len(features.entries) else unseen)
-                )
+            else:
+                once = {(entry.origin, entry.key): entry for entry in features.entries.values()} | once
+        self._whole_library = Scope({entry.id: entry for entry in once.values()}, is_whole_library=True)
         self._revision = revision
-        return self._shelves
 
     def _model_for(self, recipe: Recipe) -> Model:
-        if recipe.encoder is None and self.model is None:
-            raise WhenaboutsError(
-                "the imported features name no encoder that reads sentences too, so they need a trained model: "
-                f"give {setting('model')}, or "
-                f"if they do share a space with one, index them again with {setting('encoder')}"
-            )
-        if self._encoder not in (None, recipe.encoder):
-            made_by = recipe.encoder or "an unnamed encoder"
-            raise WhenaboutsError(f"{self.library.path} holds videos encoded by {made_by}, not by {self._encoder}")
+        if recipe.encoder and self._encoder not in (None, recipe.encoder):
+            raise WhenaboutsError(f"{self.library.path} holds videos encoded by {recipe.encoder}, not {self._encoder}")
         if self.model is None:
             return Model.training_free(recipe)
         self.model.check(recipe)

@@ -1,6 +1,8 @@
 """Which of a library's windows are worth the model's time: presence, estimated in one pass over the sketches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import torch
@@ -8,15 +10,62 @@ from numpy.typing import NDArray
 
 from whenabouts.core.spans import Floats
 from whenabouts.data.windows import Window
+from whenabouts.encoders.bank import SentenceBank
+from whenabouts.inference.model import Model
+from whenabouts.inference.query import Query
 from whenabouts.library.catalogue import LibraryFeatures
 from whenabouts.library.sketches import BLOCK_ROWS, sketch
-from whenabouts.networks.presence import CONTEXT_WEIGHT, Background
+from whenabouts.networks.presence import CONTEXT_WEIGHT
+from whenabouts.search.stream import Scope
+
+_WINDOWS_PER_MOMENT, _FEWEST_WINDOWS = 4, 48  # windows overlap by half, so a moment lies in two
+_FEW_WINDOWS = 512  # a search of chosen videos up to this size is not worth sketching the whole library for
 
 
 class Shortlist:
-    def __init__(self, features: LibraryFeatures, windows: Sequence[Window], background: Background) -> None:
-        self._background = background
-        self._shards = sketch(features.library, list(features.entries.values()), background)
+    def __init__(self, features: LibraryFeatures, model: Model) -> None:
+        self._features, self._model = features, model
+
+    def prepare(self) -> None:
+        if self._model.shared_space and SentenceBank.of(self._model.text_encoder) and len(self._all) > _FEW_WINDOWS:
+            _ = self._estimates
+
+    def windows_of(self, video: str) -> list[Window]:
+        return self._model.windowing.cut(self._features, video, self._features.duration(video))
+
+    def choose(self, sought: Query | Floats, scope: Scope, top: int | None) -> list[Window]:
+        """The windows most likely to hold the `top` best moments; all of them where there are few, or no `top`."""
+        entries = self._features.entries
+        windows = self._all
+        if not scope.is_whole_library:
+            windows = [window for video in scope.entries if video in entries for window in self.windows_of(video)]
+        size = len(windows) if top is None else max(_FEWEST_WINDOWS, _WINDOWS_PER_MOMENT * top)
+        ranked: Iterable[Window] = windows
+        if self._model.shared_space and len(windows) > max(2 * size, 0 if scope.is_whole_library else _FEW_WINDOWS):
+            if isinstance(sought, Query):
+                estimates = self._estimates.presence(sought.levels[-1].sentence)
+            else:
+                estimates = self._estimates.likeness(sought)
+            ranked = map(self._all.__getitem__, np.argsort(-estimates))
+        else:
+            size = len(windows)
+        chosen = (window for window in ranked if window.video in scope.entries and scope.is_current(window.video))
+        # In one order however they were chosen, so that ties fall the same way.
+        return sorted(islice(chosen, size), key=lambda window: (entries[window.video].name, window.first))
+
+    @cached_property
+    def _all(self) -> list[Window]:
+        return [window for video in self._features.entries for window in self.windows_of(video)]
+
+    @cached_property
+    def _estimates(self) -> "_Estimates":
+        return _Estimates(self._features, self._all, SentenceBank.of(self._model.text_encoder))
+
+
+class _Estimates:
+    def __init__(self, features: LibraryFeatures, windows: Sequence[Window], bank: SentenceBank) -> None:
+        self._bank = bank
+        self._shards = sketch(features.library, list(features.entries.values()), bank)
         self._spreads = torch.cat([shard.spreads for shard in self._shards]).numpy()
         first_block: dict[str, int] = {}
         offset = 0
@@ -32,12 +81,12 @@ class Shortlist:
 
     def presence(self, sentence: NDArray[np.float32]) -> Floats:
         """For each window, `presence` up to a shift and a scale; a block stands in for the single row too."""
-        blocks = self._similarity(self._background.probes(torch.from_numpy(sentence))) / self._spreads
+        blocks = self._similarity(self._bank.probes(torch.from_numpy(sentence))) / self._spreads
         lasting = np.convolve(blocks, np.full(3, 1 / 3, np.float32))[1:-1]
         peak = (2 * self._over_windows(np.maximum, blocks) + self._over_windows(np.maximum, lasting)) / 3
         return peak + CONTEXT_WEIGHT * self._over_windows(np.add, blocks) / self._lengths
 
-    def likeness(self, row: NDArray[np.float32]) -> Floats:
+    def likeness(self, row: Floats) -> Floats:
         """For each window, the cosine of its block most like `row`."""
         return self._over_windows(np.maximum, self._similarity(torch.from_numpy(row)))
 

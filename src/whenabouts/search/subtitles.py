@@ -1,10 +1,13 @@
-"""Searching the subtitle files beside videos, by meaning and by exact phrase."""
+"""The stream of subtitles: the files beside videos, searched by meaning and by exact phrase."""
 
 import hashlib
+import heapq
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -18,14 +21,14 @@ from whenabouts.core.caching import cached_array
 from whenabouts.core.console import log, progress
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.moments import Moment
-from whenabouts.core.spans import Floats, Span
+from whenabouts.core.spans import Floats, Span, suppress
 from whenabouts.exports.tables import VTT_HEADER
 from whenabouts.labels.formats.subtitles import read_cues
 from whenabouts.library.catalogue import Entry, Library
+from whenabouts.search.stills import Picture
+from whenabouts.search.stream import Scope
 from whenabouts.search.subtitle_files import subtitles_in
 from whenabouts.video.files import file_stamp
-
-Folders = Mapping[Path, Mapping[str, Entry]]  # entries by their folder and file name
 
 _EVEN_ODDS, _SLOPE = 0.45, 14.0  # on MiniLM's cosine: paraphrases give about 0.35 to 0.6, unrelated speech under 0.35
 _EXACT_PHRASE = 0.95
@@ -51,7 +54,7 @@ class _Track:
         return scores
 
 
-class Subtitles:
+class SubtitleStream:
     """Keeps what it has read, and notices files that appear, change or go. Not safe between threads."""
 
     def __init__(self, library: Library) -> None:
@@ -59,27 +62,29 @@ class Subtitles:
         self._listings: dict[Path, tuple[str, dict[str, list[Path]]]] = {}
         self._tracks: dict[Path, tuple[str, _Track | None]] = {}
 
-    def moments(self, query: str, folders: Folders, top: int) -> list[Moment]:
-        """The `top` best passages, and more; one cue may be in several of them."""
-        tracks = list(self.tracks(folders))
-        if not tracks:
+    def prepare(self, scope: Scope) -> None:
+        list(self._tracks_in(scope))
+
+    def locate(self, query: str | Picture, scope: Scope, top: int, exact: bool) -> list[Moment]:
+        if isinstance(query, Picture) or not (tracks := list(self._tracks_in(scope))):
             return []
         sentence, phrase = torch.from_numpy(_embedded([query])[0]), _folded(query)
-        scores = np.concatenate([track.scores(phrase, sentence) for _, track in tracks])
-        firsts = np.cumsum([0, *(len(track.texts) for _, track in tracks)])
-        moments = []
-        for index in torch.from_numpy(scores).topk(min(len(scores), 8 * top)).indices.tolist():
-            number = int(np.searchsorted(firsts, index, side="right")) - 1
-            (entry, track), passage = tracks[number], index - firsts[number]
-            (start, end), text = track.spans[passage], track.texts[passage]
-            if start < (end := min(end, entry.duration)):
-                moments.append(
-                    Moment(entry.name, start, end, float(scores[index]), "words", text, entry.id, entry.path)
-                )
-        return moments
+        scored = [(entry, track, track.scores(phrase, sentence)) for entry, track in tracks]
+        by_video: dict[Entry, list[Moment]] = defaultdict(list)
+        for entry, track, scores in heapq.nlargest(4 * top, scored, key=lambda each: each[2].max()):
+            for passage in np.argsort(-scores)[: 4 * top].tolist():  # one cue is in several passages
+                (start, end), score, text = track.spans[passage], float(scores[passage]), track.texts[passage]
+                if start < (end := min(end, entry.duration)):
+                    by_video[entry].append(Moment(entry.name, start, end, score, "words", text, entry.id, entry.path))
+        return [
+            own[index]
+            for entry, own in by_video.items()
+            if scope.is_current(entry.id)
+            for index in suppress(np.array([(m.start, m.end) for m in own]), np.array([m.score for m in own]), top)
+        ]
 
-    def tracks(self, folders: Folders) -> Iterator[tuple[Entry, _Track]]:
-        for folder, entries in folders.items():
+    def _tracks_in(self, scope: Scope) -> Iterator[tuple[Entry, _Track]]:
+        for folder, entries in _by_folder(scope).items():
             if self._listings.get(folder, (None,))[0] != (stamp := _stamp(folder)):
                 self._listings[folder] = stamp, subtitles_in(folder)
             for name, files in self._listings[folder][1].items():
@@ -105,6 +110,15 @@ class Subtitles:
         key = hashlib.sha256(ascii((encoders.DEFAULT_SENTENCE_ENCODER, texts)).encode()).hexdigest()[:32]
         vectors = cached_array(self._cache / f"{key}.npy", lambda: _embedded_with_progress(texts, file))
         return _Track(spans, texts, "\n".join(map(_folded, texts)), torch.from_numpy(vectors))
+
+
+@lru_cache(maxsize=2)
+def _by_folder(scope: Scope) -> dict[Path, dict[str, Entry]]:
+    folders: dict[Path, dict[str, Entry]] = defaultdict(dict)
+    for entry in scope.entries.values():
+        if entry.path:
+            folders[entry.path.parent][entry.path.name] = entry
+    return folders
 
 
 def _stamp(path: Path) -> str:

@@ -13,14 +13,8 @@ def _odd(value: int) -> int:
     return value
 
 
-def _even(value: int) -> int:
-    if value % 2:
-        raise ValueError("must be even")
-    return value
-
-
 Odd = Annotated[PositiveInt, AfterValidator(_odd)]
-Even = Annotated[PositiveInt, AfterValidator(_even)]
+Even = Annotated[PositiveInt, Field(multiple_of=2)]
 
 
 class BackboneSettings(Section):

@@ -1,14 +1,16 @@
 """Named presets, and changes to them by dotted key."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from whenabouts.core.errors import WhenaboutsError, chosen_from, did_you_mean
 from whenabouts.settings.published import PUBLISHED
+from whenabouts.settings.section import Section
 from whenabouts.settings.training import Settings
 
+Chosen = TypeVar("Chosen", bound=Section)
 PRESETS: dict[str, Mapping[str, Any]] = {"default": {}, "plain": {"co_teaching": False}, **PUBLISHED}
 
 
@@ -18,12 +20,16 @@ def resolve(preset: str = "default", changes: Mapping[str, Any] | None = None) -
     known = dict(flatten(Settings().model_dump()))
     nested: dict[str, Any] = {}
     for key, value in [*flatten(PRESETS[preset]), *flatten(changes or {})]:
-        if key not in known:
+        if key not in known and not key.startswith("custom."):
             raise WhenaboutsError(f"there is no setting {key!r}{did_you_mean(key, known)}; see `whenabouts settings`")
         section, _, name = key.rpartition(".")
         (nested.setdefault(section, {}) if section else nested)[name] = value
+    return validated(Settings, nested)
+
+
+def validated(section: type[Chosen], values: Mapping[str, Any]) -> Chosen:
     try:
-        return Settings.model_validate(nested)
+        return section.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))

@@ -31,7 +31,6 @@ _TRAINING: Changes = {
     "co_teaching": False,
     "objective": "iou",
     "whole_videos": True,
-    "negatives": 0,
     "epochs": 100,
     "batch_size": 32,
     "learning_rate": 1e-4,

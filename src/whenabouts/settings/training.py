@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from whenabouts.settings.backbones import CblnSettings, CtrSettings, MsTanSettings, TanSettings
 from whenabouts.settings.compact import CompactSettings
@@ -12,7 +12,8 @@ from whenabouts.settings.teaching import TeachingSettings
 
 
 class Settings(Section):
-    backbone: Literal["compact", "2d-tan", "ms-2d-tan", "cbln", "ctr"] = "compact"
+    backbone: str = "compact"
+    """`compact`, `2d-tan`, `ms-2d-tan`, `cbln`, `ctr`, the name of an installed entry point, or `module:Class`."""
     hierarchy: bool = False
     co_teaching: bool = True
     objective: Literal["likelihood", "iou"] = "likelihood"
@@ -25,6 +26,8 @@ class Settings(Section):
     """The IoUs that the IoU objective scales to 0 and 1 (HLN eq. 2)."""
     negatives: float = Field(default=0.2, ge=0, le=1)
     """The share of batches that also ask their queries of windows that do not hold them."""
+    presence_head: bool = True
+    """Give a backbone that scores only spans a head that learns from those whether the query is there at all."""
 
     text_encoder: str | None = None
     """A hub name, a folder or a GloVe file. None takes the features' own encoder, else MiniLM."""
@@ -54,6 +57,8 @@ class Settings(Section):
     ms_tan: MsTanSettings = MsTanSettings()
     cbln: CblnSettings = CblnSettings()
     ctr: CtrSettings = CtrSettings()
+    custom: dict[str, JsonValue] = Field(default_factory=dict)
+    """The settings of a backbone from another package."""
     levels: LevelSettings = LevelSettings()
     teaching: TeachingSettings = TeachingSettings()
 

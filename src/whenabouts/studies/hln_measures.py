@@ -9,7 +9,9 @@ import torch
 from torch.nn.functional import one_hot
 
 from whenabouts.data.dataset import Dataset
-from whenabouts.inference.model import Ask, Model
+from whenabouts.inference.locating import locate_labels
+from whenabouts.inference.model import Model
+from whenabouts.inference.query import understand
 from whenabouts.labels.label import Label
 from whenabouts.library.recipe import FeatureSource
 from whenabouts.metrics import recall
@@ -28,7 +30,7 @@ _LENGTH_RANGES = 5
 
 def recall_by_length(model: Model, labels: Sequence[Label], features: FeatureSource) -> dict[str, tuple[int, float]]:
     """For each range of sentence lengths, the number of labels and their R1@0.5 (figure 7)."""
-    found = model.locate(features, [Ask.about(label) for label in labels], top=1)
+    found = locate_labels(model, features, labels, top=1)
     hits = recall.per_query([label.spans for label in labels], [each.moments for each in found])["R1@0.5"]
     words = np.array([len(label.query.split()) for label in labels])
     ranges = np.digitize(words, np.quantile(words, np.linspace(0, 1, _LENGTH_RANGES + 1)[1:-1]), right=True)
@@ -63,7 +65,8 @@ def by_level(model: Model, labels: Sequence[Label], features: FeatureSource) -> 
 
     They are taken on the window that holds each label. A hit belongs to the level with the highest score of all.
     """
-    dataset = Dataset(labels, model.encode([label.query for label in labels]), features, model.windowing, 0)
+    texts = [query.levels for query in understand(model, [label.query for label in labels])]
+    dataset = Dataset(labels, texts, features, model.windowing, 0)
     parts = []
     for indices in dataset.batches(range(len(dataset.examples)), _QUERIES_AT_ONCE):
         batch = dataset.batch(indices)

@@ -5,19 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 from whenabouts.core.console import log
-from whenabouts.core.errors import WhenaboutsError
-from whenabouts.core.storage import StrPath, write_text
-from whenabouts.data import loading
+from whenabouts.core.storage import write_text
 from whenabouts.data.dataset import fingerprint
-from whenabouts.data.options import Source, SourceOptions
-from whenabouts.encoders import EncodedSentence
-from whenabouts.inference.model import Ask, Model
+from whenabouts.inference.locating import locate_labels
+from whenabouts.inference.model import Model
+from whenabouts.inference.query import EncodedTexts
 from whenabouts.labels.label import Label
 from whenabouts.labels.noise import corrupt_labels
-from whenabouts.labels.reading import Labels
 from whenabouts.library.recipe import FeatureSource
 from whenabouts.metrics.blind import blind_moments
 from whenabouts.metrics.recall import score
@@ -52,25 +49,7 @@ class Study:
     preset: str
     changes: Mapping[str, Any]
     seeds: Sequence[int]
-    _sentences: dict[tuple[str, str], EncodedSentence] = field(default_factory=dict, repr=False)
-
-    @staticmethod
-    def open(
-        train: Labels,
-        test: Labels,
-        *,
-        out: StrPath,
-        preset: str = "default",
-        settings: Mapping[str, Any] | None = None,
-        seeds: Sequence[int] = (0, 1, 2),
-        **source: Unpack[SourceOptions],
-    ) -> "Study":
-        resolve(preset, settings)
-        training, testing = loading.load_together([train, test], Source.of(**source))
-        scored = [label for label in testing.labels if label.spans]
-        if not scored or not seeds:
-            raise WhenaboutsError("a study needs test labels with spans, and at least one seed")
-        return Study(training.labels, scored, training.features, Path(out), preset, settings or {}, seeds)
+    _sentences: EncodedTexts = field(default_factory=dict, repr=False)
 
     def labels(self, corruption: Corruption | None, seed: int) -> list[Label]:
         if corruption is None:
@@ -78,7 +57,7 @@ class Study:
         return corrupt_labels(self.train, corruption.kind, corruption.ratio, seed, corruption.level)
 
     def score(self, model: Model) -> dict[str, float]:
-        found = model.locate(self.features, [Ask.about(label) for label in self.test])
+        found = locate_labels(model, self.features, self.test)
         return score([label.spans for label in self.test], [each.moments for each in found])
 
     def blind(self) -> dict[str, float]:

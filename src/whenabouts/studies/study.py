@@ -1,12 +1,15 @@
 """`study`: one of the studies, by name."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.storage import StrPath
-from whenabouts.data.options import SourceOptions
+from whenabouts.data import loading
+from whenabouts.data.options import Source, SourceOptions
 from whenabouts.labels.reading import Labels
+from whenabouts.settings.presets import resolve
 from whenabouts.studies.ctr import study_ctr
 from whenabouts.studies.noise import study_noise
 from whenabouts.studies.runner import Study
@@ -28,7 +31,11 @@ def study(
     **source: Unpack[SourceOptions],
 ) -> list[Table]:
     """Write a study's tables and plots to `out`. Runs that are already there are not done again."""
-    opened = Study.open(train, test, out=out, preset=preset, settings=settings, seeds=seeds, **source)
+    resolve(preset, settings)
+    training, testing = loading.load_together([train, test], Source.of(**source))
+    if not (scored := [label for label in testing.labels if label.spans]) or not seeds:
+        raise WhenaboutsError("a study needs test labels with spans, and at least one seed")
+    opened = Study(training.labels, scored, training.features, Path(out), preset, settings or {}, seeds)
     match name:
         case "noise":
             return study_noise(opened, tables, methods, backbones)

@@ -38,21 +38,15 @@ def _text(sentence: str, words: list[Word], part: LevelText) -> str:
 
 def _holds(part: LevelText, word: Word) -> bool:
     in_main = word.role == "core" and word.clause == "main"
-    match part:
-        case "whole":
-            return True
-        case "main":
-            return in_main
-        case "adverbials+attributives":
-            return not in_main
-        case "main+adverbials":
-            return word.clause != "other" and word.role != "attributive"
-        case "main+attributives":
-            return word.clause != "other" and word.role != "adverbial"
-        case "adverbials":
-            return word.role == "adverbial"
-        case "attributives":
-            return word.role == "attributive"
+    return {
+        "whole": True,
+        "main": in_main,
+        "adverbials+attributives": not in_main,
+        "main+adverbials": word.clause != "other" and word.role != "attributive",
+        "main+attributives": word.clause != "other" and word.role != "adverbial",
+        "adverbials": word.role == "adverbial",
+        "attributives": word.role == "attributive",
+    }[part]
 
 
 def _cached_parses(sentences: list[str]) -> dict[str, list[Word]]:

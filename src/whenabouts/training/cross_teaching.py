@@ -28,8 +28,8 @@ UNSURE, SURE = 0.4, 0.65  # the credit that judges expect of their first answers
 
 @dataclass
 class CrossTeaching(Method):
-    fold_of: dict[int, int] = field(default_factory=dict)
-    """For each training example, which is also the network that judges it."""
+    """An example's fold is also the network that judges it."""
+
     _seen: list[list[Tensor]] = field(default_factory=list)
 
     @property
@@ -44,7 +44,7 @@ class CrossTeaching(Method):
 
     def folds(self) -> list[list[int]]:
         members = range(len(self.teachers.networks))
-        return [[example for example in self.train if self.fold_of[example] == fold] for fold in members]
+        return [[example for example in self.train if self.dataset.examples[example].fold == fold] for fold in members]
 
     def plan(self, epoch: int, random: Random) -> list[Step]:
         folds = self.folds() if self.noise else [self.labelled(fold) for fold in self.folds()]
@@ -57,7 +57,7 @@ class CrossTeaching(Method):
         return steps
 
     def teach(self, batch: LabelledBatch, step: Step, scores: Scores, through_epoch: float) -> Teaching:
-        judge = self.teachers.only(self.fold_of[step.examples[0]])
+        judge = self.teachers.only(self.dataset.examples[step.examples[0]].fold)
         scores, labelled = self.scores_of(judge, batch), batch.spans.counts > 0
         chances = label_noise.kernels(scores, batch)
         self._seen.append([each[labelled].cpu() for each in self.observe(scores, batch, chances)])
@@ -70,8 +70,8 @@ class CrossTeaching(Method):
         trust = verdict.kinds[:, 0] * labelled
         bags, confidence = batch.answers, trust
         if batch.inputs.coarser:
-            keep, worth = labelled & (suspicion(scores, batch, verdict) < 0.5), judge.worth(scores)
-            bags, confidence = own_or_guessed(batch, scores, worth, keep), torch.where(keep, 1, worth.amax(1))
+            keep, credit = labelled & (suspicion(scores, batch, verdict) < 0.5), judge.beliefs(scores).credit
+            bags, confidence = own_or_guessed(batch, scores, credit, keep), torch.where(keep, 1, credit.amax(1))
         return Teaching(lambda student: likelihood_loss(student, target), trust, bags, confidence)
 
     def validate(self, epoch: int) -> Validation:
@@ -92,7 +92,7 @@ class CrossTeaching(Method):
         return replace(validation, distrusted=float(wrong[agreement].mean()))
 
     def observe(self, scores: Scores, batch: LabelledBatch, chances: Tensor | None = None) -> list[Tensor]:
-        """What fitting the noise takes of each label, and the IoU and the worth of its judge's first answer."""
+        """What fitting the noise takes of each label, and the IoU and the credit of its judge's first answer."""
         chances = label_noise.kernels(scores, batch) if chances is None else chances
         return [label_noise.log_evidence(scores, batch, chances), batch.agreement, *self.first_answers(scores, batch)]
 

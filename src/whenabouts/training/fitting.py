@@ -8,11 +8,13 @@ import torch
 
 from whenabouts import encoders
 from whenabouts.core import devices
-from whenabouts.core.errors import WhenaboutsError, setting
-from whenabouts.data.dataset import Dataset, assign_folds, fingerprint
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.data.dataset import Dataset, fingerprint
+from whenabouts.data.folds import Folds, assign_folds
 from whenabouts.data.windows import Windowing
-from whenabouts.encoders import EncodedSentence
-from whenabouts.inference.model import Ask, Located, Model
+from whenabouts.inference.locating import Located, Request, locate
+from whenabouts.inference.model import Model
+from whenabouts.inference.query import EncodedTexts, Query, understand
 from whenabouts.labels.label import Label
 from whenabouts.library.recipe import FeatureSource
 from whenabouts.networks.build import build_network
@@ -20,10 +22,13 @@ from whenabouts.networks.seam import Inputs
 from whenabouts.settings.training import Settings
 from whenabouts.training import processes
 from whenabouts.training.checkpoint import Checkpoint
+from whenabouts.training.co_teaching import CoTeaching
 from whenabouts.training.cross_teaching import CrossTeaching
 from whenabouts.training.loop import Epoch, Trainer, Watcher
 from whenabouts.training.method import Method
 from whenabouts.training.supervised import Supervised
+
+HELD_OUT = -1  # the fold that no network trains on
 
 
 @dataclass(frozen=True)
@@ -33,15 +38,16 @@ class Fitted:
     history: list[Epoch]
     kept: Epoch
     held_out: list[tuple[Model, list[int]]]
-    """Indices of the dataset's labels, each list with a model that never trained on them."""
+    """Indices of the dataset's examples, each list with a model that never trained on them."""
 
     def locate(self, model: Model, labels: Sequence[int], top: int = 10) -> list[Located]:
         """Ask about the dataset's labels, whose sentences are encoded already."""
-        dataset = self.method.dataset
-        asks = [Ask.about(dataset.labels[index]) for index in labels]
-        return model.locate_encoded(
-            dataset.features, asks, [dataset.texts[index][-model.depth :] for index in labels], top
-        )
+        data = self.method.dataset
+        asked = ((Query(data.texts[index]), data.labels[index]) for index in labels)
+        requests = [
+            Request(query, model.windowing.cut(data.features, it.video, it.duration or 0)) for query, it in asked
+        ]
+        return locate(model, data.features, requests, top, alternatives=True)
 
 
 def fit(
@@ -52,17 +58,19 @@ def fit(
     val: Sequence[Label] = (),
     checkpoint: Path | None = None,
     watch: Watcher | None = None,
-    sentences: dict[tuple[str, str], EncodedSentence] | None = None,
+    sentences: EncodedTexts | None = None,
 ) -> Fitted:
-    """Labels need durations, as `sources.load` gives them."""
+    """Labels need durations, as `loading.load` gives them."""
     if not any(label.spans for label in labels):
         raise WhenaboutsError("no label has a span, so there is nothing to learn from; add start and end times")
     processes.join()
     everything = [*labels, *(label for label in val if label.spans)]
-    untrained = replace(_untrained(labels, features, settings, seed), sentences=sentences)
-    texts = untrained.encode([label.query for label in everything])
-    dataset = Dataset(everything, texts, features, untrained.windowing, seed)
-    method, held_out = _method(dataset, len(labels), replace(untrained, text_width=len(texts[0][0].sentence)), settings)
+    untrained = _untrained(labels, features, settings, seed)
+    texts = [query.levels for query in understand(untrained, [label.query for label in everything], sentences)]
+    folds = _folds(labels, len(everything) > len(labels), settings, seed)
+    folds = [*folds, *([HELD_OUT] * len(label.spans) for label in everything[len(labels) :])]
+    dataset = Dataset(everything, texts, features, untrained.windowing, seed, folds)
+    method = _method(dataset, replace(untrained, text_width=len(texts[0][0].sentence)), settings)
     trainer = Trainer(method, seed, watch)
     with (
         torch.random.fork_rng(devices=[]),
@@ -72,8 +80,10 @@ def fit(
         model = trainer.run(
             Checkpoint(checkpoint, fingerprint(everything, features, len(labels), untrained)) if checkpoint else None
         )
-    judges = [model.only(fold) for fold in range(len(held_out))] if len(held_out) > 1 else [model] * len(held_out)
-    return Fitted(model, method, trainer.history, trainer.kept, list(zip(judges, held_out, strict=True)))
+    held_out = [(model, method.held_out)] if method.held_out else []
+    if isinstance(method, CrossTeaching) and not held_out:
+        held_out = [(model.only(fold), method.labelled(examples)) for fold, examples in enumerate(method.folds())]
+    return Fitted(model, method, trainer.history, trainer.kept, held_out)
 
 
 def _untrained(labels: Sequence[Label], features: FeatureSource, settings: Settings, seed: int) -> Model:
@@ -86,52 +96,27 @@ def _untrained(labels: Sequence[Label], features: FeatureSource, settings: Setti
     return Model(recipe, encoder, [], windowing, settings, seed)
 
 
-def _method(dataset: Dataset, training_labels: int, model: Model, settings: Settings) -> tuple[Method, list[list[int]]]:
-    """The way of teaching, and the labels held out: one list, one for each network, or none."""
-    labels, val = dataset.labels[:training_labels], list(range(training_labels, len(dataset.labels)))
-
-    def examples_of(chosen: Sequence[int]) -> list[int]:
-        members = set(chosen)
-        return [index for index, example in enumerate(dataset.examples) if example.label in members]
-
-    def labelled_in(folds: list[int], fold: int) -> list[int]:
-        return [index for index, label in enumerate(labels) if folds[index] == fold and label.spans]
-
-    train = list(range(training_labels))
+def _folds(labels: Sequence[Label], has_validation: bool, settings: Settings, seed: int) -> Folds:
+    """A fold for each network that cross-teaching trains; or else one to train on, and perhaps one held out."""
     if settings.co_teaching and settings.objective == "likelihood":
-        folds = assign_folds(labels, settings.folds, model.seed)
-        if (count := max(folds) + 1) > 1:
-            fold_of = {example: folds[dataset.examples[example].label] for example in examples_of(train)}
-            method = CrossTeaching(
-                dataset,
-                settings,
-                _with_networks(model, settings, count),
-                examples_of(train),
-                examples_of(val),
-                fold_of=fold_of,
-            )
-            return method, [val] if val else [labelled_in(folds, fold) for fold in range(count)]
-    if settings.holdout and not val:
-        folds = assign_folds(labels, round(1 / settings.holdout), model.seed)
-        if max(folds):
-            val, train = labelled_in(folds, 0), [index for index in train if folds[index]]
-    way: type[Method] = Supervised
-    count = 1
+        return assign_folds(labels, settings.folds, seed)
+    folds = assign_folds(labels, round(1 / settings.holdout) if settings.holdout and not has_validation else 1, seed)
+    held_out = 0 if any(map(any, folds)) else None
+    return [[HELD_OUT if fold == held_out else 0 for fold in own] for own in folds]
+
+
+def _method(dataset: Dataset, model: Model, settings: Settings) -> Method:
+    examples = list(enumerate(dataset.examples))
+    train = [index for index, example in examples if example.fold != HELD_OUT]
+    held_out = [index for index, example in examples if example.fold == HELD_OUT and example.spans]
+    count = max(example.fold for _, example in examples) + 1
+    way: type[Method] = CrossTeaching if count > 1 else Supervised
     if settings.co_teaching and settings.objective == "iou":
-        from whenabouts.training.co_teaching import CoTeaching  # SciPy is slow to import
-
         way, count = CoTeaching, 2
-    teachers = _with_networks(model, settings, count)
-    return way(dataset, settings, teachers, examples_of(train), examples_of(val)), [val] if val else []
-
-
-def _with_networks(model: Model, settings: Settings, count: int) -> Model:
-    if model.shared_space and model.text_width != model.recipe.width:
-        raise WhenaboutsError(
-            f"the features are {model.recipe.width} wide but {model.text_encoder}, which they name as their encoder, "
-            f"is {model.text_width} wide; check {setting('encoder')}"
-        )
+    if model.shared_space:
+        model.recipe.check_width()
     inputs = Inputs(model.recipe.width, model.text_width, model.shared_space)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(model.seed)
-        return replace(model, networks=[build_network(settings, inputs).to(devices.device()) for _ in range(count)])
+        networks = [build_network(settings, inputs).to(devices.device()) for _ in range(count)]
+    return way(dataset, settings, replace(model, networks=networks), train, held_out)

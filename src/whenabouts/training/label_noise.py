@@ -11,7 +11,6 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from whenabouts.data.dataset import Agreement, LabelledBatch, Spans
-from whenabouts.inference.decoder import log_probabilities
 from whenabouts.networks.seam import Scores
 from whenabouts.training.objectives import SHARPNESSES
 
@@ -88,7 +87,7 @@ def span_weights(spans: Spans) -> Tensor:
 
 def log_evidence(scores: Scores, batch: LabelledBatch, chances: Tensor) -> Tensor:
     """`(examples, kinds, sharpnesses)`: how well each kind of error explains each label."""
-    beliefs = torch.stack([log_probabilities(scores, each).exp() for each in SHARPNESSES], dim=-1)
+    beliefs = torch.stack([scores.log_probabilities(each).exp() for each in SHARPNESSES], dim=-1)
     evidence = chances @ beliefs[batch.spans.owners]
     return batch.spans.sum(span_weights(batch.spans)[:, None, None] * (evidence + TINY).log())
 
@@ -108,7 +107,7 @@ def fit(evidence: Tensor, agreement: Tensor) -> tuple[Noise, float]:
 
 
 def judge(scores: Scores, batch: LabelledBatch, chances: Tensor, noise: Noise, blind_spot: float) -> Verdict:
-    spans, belief = batch.spans, log_probabilities(scores, noise.sharpness).exp()
+    spans, belief = batch.spans, scores.log_probabilities(noise.sharpness).exp()
     joint = chances * belief[spans.owners, None]
     evidence = joint.sum(-1) + TINY
     prior = noise.shares.to(belief)[batch.agreement]

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from whenabouts.core.console import log, progress
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.data.dataset import LabelledBatch
+from whenabouts.inference.decoder import DECISIVENESS
 from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores
 from whenabouts.training import processes
@@ -26,7 +27,6 @@ FEWEST_UPDATES = 200  # a word that the encoder does not know takes a while to s
 EPOCHS_WITHOUT_A_HOLDOUT = 8
 SMALLEST_GAIN = 5e-3  # in the held-out fit, for an epoch to count as progress
 STANDARD_ERRORS_TO_BEAT = 1.5  # a label's log-likelihood differs between two models by about 1
-DECISIVENESS = 1.35  # calibrated beliefs make for long, safe answers; sharper ones do better at strict IoUs
 FEWEST_STEPS_WITH_NEGATIVES = 8  # in an epoch
 AVERAGED_EPOCHS = 1.2
 

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from whenabouts.data.dataset import Dataset, LabelledBatch, Spans
-from whenabouts.inference import decoder
 from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores
 from whenabouts.settings.training import Settings
@@ -105,9 +104,10 @@ class Method(ABC):
         return [column[order] for column in columns]
 
     def first_answers(self, scores: Scores, batch: LabelledBatch) -> tuple[Tensor, Tensor]:
-        """Their IoU with the labels, and what the teacher thinks they are worth."""
-        worth, best = self.teachers.worth(scores).masked_fill(~scores.mask, -1).max(1)
-        return batch.answers.max(span_ious(scores, batch.answers)).gather(1, best[:, None])[:, 0], worth
+        """Their IoU with the labels, and the credit that the teacher expects of them."""
+        beliefs = self.teachers.beliefs(scores)
+        answers, hidden = (spans.max(span_ious(scores, spans)) for spans in (batch.answers, batch.hidden))
+        return answers.maximum(hidden).gather(1, beliefs.best[:, None])[:, 0], beliefs.credit.amax(1)
 
     def validate_held_out(self) -> Validation:
         if not self.held_out:
@@ -118,7 +118,7 @@ class Method(ABC):
 
         def measures(scores: Scores, batch: LabelledBatch) -> list[Tensor]:
             target = label_distribution(scores, batch.spans)
-            fits = [(target * decoder.log_probabilities(scores, each)).sum(1) for each in SHARPNESSES]
+            fits = [(target * scores.log_probabilities(each)).sum(1) for each in SHARPNESSES]
             return [torch.stack(fits, dim=1), self.first_answers(scores, batch)[0]]
 
         fits, overlaps = self.measure(self.teachers, self.held_out, measures)

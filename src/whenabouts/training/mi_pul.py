@@ -84,6 +84,4 @@ def _non_negative_risk(
 
 
 def _similarity(level: Scores) -> Tensor:
-    if level.similarity is None:
-        raise TypeError("MI-PUL needs Scores.similarity, which this backbone did not give")
-    return level.similarity
+    return level.logits.sigmoid() if level.similarity is None else level.similarity

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import stats
+import torch
+from torch.distributions import Beta, Distribution, Normal
 
 from whenabouts.core.spans import Floats
 
@@ -25,12 +26,12 @@ class Mixture:
 
     def densities(self, scaled: Floats) -> Floats:
         """`(losses, 2)`: the terms of eq. 4."""
-        if self.family == "gaussian":
-            return self.shares * stats.norm.pdf(scaled[:, None], self.means, np.sqrt(self.variances))
-        size = np.maximum(self.means * (1 - self.means) / self.variances - 1, 0.1)
-        return self.shares * stats.beta.pdf(
-            scaled[:, None].clip(0.01, 0.99), self.means * size, (1 - self.means) * size
-        )
+        values, means, variances = map(torch.from_numpy, (scaled[:, None], self.means, self.variances))
+        density: Distribution = Normal(means, variances.sqrt())
+        if self.family == "beta":
+            size = (means * (1 - means) / variances - 1).clamp(min=0.1)
+            density, values = Beta(means * size, (1 - means) * size), values.clamp(0.01, 0.99)
+        return self.shares * density.log_prob(values).exp().numpy()
 
     def posteriors(self, scaled: Floats) -> Floats:
         """`(losses, 2)`: eq. 5."""

@@ -6,7 +6,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits, normalize, sof
 
 from whenabouts.core.spans import iou
 from whenabouts.data.dataset import LabelledBatch, Spans
-from whenabouts.inference.decoder import log_probabilities
 from whenabouts.networks.seam import Scores
 
 SHARPNESSES = (0.5, 0.63, 0.8, 1.0, 1.25, 1.6, 2.0)  # tried on held-out labels, to calibrate a distribution
@@ -61,7 +60,8 @@ def relevance_loss(scores: Scores, batch: LabelledBatch) -> Tensor:
     if scores.relevance is None:
         return scores.logits.new_zeros(len(batch))
     losses = binary_cross_entropy_with_logits(scores.relevance, rows_inside(batch.answers, batch), reduction="none")
-    return masked_mean(losses, batch.inputs.row_mask[batch.inputs.video_of_query[: len(batch)]])
+    real = batch.inputs.row_mask[batch.inputs.video_of_query[: len(batch)]]
+    return masked_mean(losses, real & (rows_inside(batch.hidden, batch) == 0))
 
 
 def presence_loss(logits: Tensor, examples: int) -> Tensor:
@@ -70,4 +70,4 @@ def presence_loss(logits: Tensor, examples: int) -> Tensor:
 
 
 def likelihood_loss(scores: Scores, distribution: Tensor) -> Tensor:
-    return -(distribution * log_probabilities(scores)).sum(1)
+    return -(distribution * scores.log_probabilities()).sum(1)

@@ -9,9 +9,10 @@ from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.storage import StrPath
 from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
-from whenabouts.inference.folder import check_vacant, save_model
+from whenabouts.inference.folder import check_vacant
 from whenabouts.inference.model import Model
 from whenabouts.labels.reading import Labels
+from whenabouts.networks.build import backbone_of
 from whenabouts.settings.presets import resolve
 from whenabouts.training import processes
 from whenabouts.training.checkpoint import locked_folder
@@ -48,6 +49,7 @@ def train(
 ) -> Trained:
     """Train a model, and save it in the folder `out` if one is given. An interrupted run resumes from there."""
     chosen, folder = resolve(preset, settings), None if out is None else Path(out)
+    backbone_of(chosen)  # a wrong name is refused before any video is encoded
     if folder:
         check_vacant(folder, overwrite)
     training, *validation = loading.load_together([labels] if val is None else [labels, val], Source.of(**source))
@@ -62,5 +64,5 @@ def train(
         count, scores = held_out_scores(fitted)
         if folder and processes.rank() == 0:
             plot_run(fitted.history, fitted.kept, scores, folder / PLOT)
-            save_model(fitted.model, folder)
+            fitted.model.save(folder, overwrite=True)
     return Trained(fitted.model, count, scores, fitted.kept.validation.distrusted, fitted.history)

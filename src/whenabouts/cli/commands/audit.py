@@ -6,7 +6,12 @@ from typing import Annotated, Unpack
 import typer
 
 import whenabouts
-from whenabouts.cli.options import ChangesOption, SeedOption, parse_changes, with_source_options
+from whenabouts.cli.options import (
+    ChangesOption,
+    SeedOption,
+    parse_changes,
+    with_source_options,
+)
 from whenabouts.core.console import log, printable
 from whenabouts.data.options import SourceOptions
 
@@ -37,7 +42,3 @@ def audit(
         for record in records[:SHOWN]:
             print(f"  {printable(record.name)}: {record.flagged} of {record.labels} flagged")
     log.info("Open %s, or review the suspects with `whenabouts serve --audit %s`", out / results.REPORT, out)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(audit)

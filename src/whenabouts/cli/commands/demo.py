@@ -8,14 +8,13 @@ from typing import Annotated
 import typer
 
 import whenabouts
+from whenabouts.cli.options import EncoderOption
 from whenabouts.cli.scores import print_scores
 
 
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to work in.")] = Path("whenabouts-demo"),
-    encoder: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A CLIP or SigLIP model, by name or folder.")
-    ] = None,
+    encoder: EncoderOption = None,
 ) -> None:
     """See the whole loop on generated videos: noisy labels, training, audit, find."""
     from whenabouts.demonstration.demo import QUERY
@@ -31,7 +30,3 @@ def demo(
     print("To look at:", *shown.to_look_at, sep="\n  ")
     folders = [word for name in ("library", "model", "audit") for word in (f"--{name}", str(out / name))]
     print(f"To search and review in a browser:\n  {shlex.join([sys.argv[0], 'serve', *folders])}")
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(demo)

@@ -1,18 +1,15 @@
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
-from whenabouts.cli.options import with_reading_options
+import whenabouts
+from whenabouts.cli.options import TableOrJson, with_reading_options
 from whenabouts.labels.options import ReadingOptions
 
 if TYPE_CHECKING:
     from whenabouts.metrics.evaluation import Evaluation
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(evaluate)
 
 
 @with_reading_options
@@ -22,7 +19,7 @@ def evaluate(
     train: Annotated[
         Path | None, typer.Option(metavar="LABELS", help="Also score the blind baseline of these.")
     ] = None,
-    form: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
+    form: TableOrJson = "table",
     strict: Annotated[bool, typer.Option("--strict", help="A hit is IoU > t, as in 2D-TAN and HLN, not ≥ t.")] = False,
     skip_missing: Annotated[
         bool, typer.Option("--skip-missing", help="Leave out queries without a prediction, rather than count misses.")
@@ -30,9 +27,7 @@ def evaluate(
     **reading: Unpack[ReadingOptions],
 ) -> None:
     """Score predictions against labels."""
-    from whenabouts.metrics import evaluation
-
-    result = evaluation.evaluate(labels, predictions, train, strict=strict, skip_missing=skip_missing, **reading)
+    result = whenabouts.evaluate(labels, predictions, train, strict=strict, skip_missing=skip_missing, **reading)
     print(json.dumps(result.as_dict(), indent=2) if form == "json" else _table(result))
 
 

@@ -6,53 +6,45 @@ import typer
 from typer import Argument, Option
 
 import whenabouts
-from whenabouts.cli.options import LibraryOption
+from whenabouts.cli.options import EncoderOption, LibraryOption, ModelOption
 
 
-def register(app: typer.Typer) -> None:
-    @app.command()
-    def find(
-        sentence: Annotated[str, Argument(help="What happens, or a picture file to look for.")],
-        paths: Annotated[
-            list[Path] | None, Argument(help="Videos or folders; by default, all that is indexed.")
-        ] = None,
-        model: Annotated[Path | None, Option("--model", metavar="MODEL", help="A model from `train`.")] = None,
-        top: Annotated[int, Option(metavar="K", help="List at most this many moments.")] = 10,
-        min_score: Annotated[
-            float | None,
-            Option(
-                metavar="X", help="From 0, which always lists, to 1.  [default: 0.5 to 0.8, by the length searched]"
-            ),
-        ] = None,
-        format: Annotated[Literal["table", "json", "csv", "vtt"], Option(help="How to print the moments.")] = "table",
-        clips: Annotated[Path | None, Option(metavar="DIR", help="Save each moment as a clip here.")] = None,
-        padding: Annotated[float, Option(metavar="SECONDS", help="Add this before and after each clip.")] = 0.0,
-        timeline: Annotated[
-            Path | None, Option(metavar="FILE.png", help="Draw the moments over time, with thumbnails.")
-        ] = None,
-        explain: Annotated[Path | None, Option(metavar="FILE.png", help="Draw why the best moment was chosen.")] = None,
-        subtitles: Annotated[bool, Option(help="Search subtitle files beside the videos too.")] = True,
-        library: LibraryOption = None,
-        encoder: Annotated[
-            str | None, Option(metavar="NAME", help="A CLIP or SigLIP model, by name or folder.")
-        ] = None,
-    ) -> None:
-        """Find when a sentence happens. The exit status is 1 where there is no confident match."""
-        from whenabouts.exports.tables import render
+def find(
+    sentence: Annotated[str, Argument(help="What happens, or a picture file to look for.")],
+    paths: Annotated[list[Path] | None, Argument(help="Videos or folders; by default, all that is indexed.")] = None,
+    model: ModelOption = None,
+    top: Annotated[int, Option(metavar="K", help="List at most this many moments.")] = 10,
+    min_score: Annotated[
+        float | None,
+        Option(metavar="X", help="From 0, which always lists, to 1.  [default: 0.5 to 0.8, by the length searched]"),
+    ] = None,
+    format: Annotated[Literal["table", "json", "csv", "vtt"], Option(help="How to print the moments.")] = "table",
+    clips: Annotated[Path | None, Option(metavar="DIR", help="Save each moment as a clip here.")] = None,
+    padding: Annotated[float, Option(metavar="SECONDS", help="Add this before and after each clip.")] = 0.0,
+    timeline: Annotated[
+        Path | None, Option(metavar="FILE.png", help="Draw the moments over time, with thumbnails.")
+    ] = None,
+    explain: Annotated[Path | None, Option(metavar="FILE.png", help="Draw why the best moment was chosen.")] = None,
+    subtitles: Annotated[bool, Option(help="Search subtitle files beside the videos too.")] = True,
+    library: LibraryOption = None,
+    encoder: EncoderOption = None,
+) -> None:
+    """Find when a sentence happens. The exit status is 1 where there is no confident match."""
+    from whenabouts.exports.tables import render
 
-        moments = whenabouts.find(
-            sentence,
-            *paths or (),
-            model=model,
-            top=top,
-            min_score=min_score,
-            clips=clips,
-            padding=padding,
-            timeline=timeline,
-            explain=explain,
-            subtitles=subtitles,
-            library=library,
-            encoder=encoder,
-        )
-        sys.stdout.write(render(moments, format, sentence))
-        raise typer.Exit(0 if moments else 1)
+    moments = whenabouts.find(
+        sentence,
+        *paths or (),
+        model=model,
+        top=top,
+        min_score=min_score,
+        clips=clips,
+        padding=padding,
+        timeline=timeline,
+        explain=explain,
+        subtitles=subtitles,
+        library=library,
+        encoder=encoder,
+    )
+    sys.stdout.write(render(moments, format, sentence))
+    raise typer.Exit(0 if moments else 1)

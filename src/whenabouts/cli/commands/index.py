@@ -4,14 +4,11 @@ from typing import Annotated
 
 import typer
 
+import whenabouts
 from whenabouts.cli.commands.library import amount_of_video
-from whenabouts.cli.options import LibraryOption
+from whenabouts.cli.options import EncoderOption, LibraryOption
 from whenabouts.core.console import log, printable
 from whenabouts.core.errors import WhenaboutsError
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(index)
 
 
 def index(
@@ -20,20 +17,17 @@ def index(
         list[Path] | None, typer.Option(metavar="PATH", help="Import extracted features. Repeat to join several.")
     ] = None,
     library: LibraryOption = None,
-    encoder: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A CLIP or SigLIP model, by hub name or folder.")
-    ] = None,
+    encoder: EncoderOption = None,
     seconds_per_row: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="The time that a row stands for; 1 for videos by default.")
     ] = None,
 ) -> None:
     """Encode videos once, so that searching them is quick."""
-    from whenabouts.library import indexing
     from whenabouts.library.catalogue import Library
 
     if not paths and not features:
         raise WhenaboutsError("name the videos or folders to index, or give --features")
-    result = indexing.index(
+    result = whenabouts.index(
         paths or (), features=features or (), library=library, encoder=encoder, seconds_per_row=seconds_per_row
     )
     if not result.entries and not result.failures:
@@ -47,10 +41,3 @@ def index(
             print(printable(f"not indexed: {failure}"))
     if not result.entries:
         raise WhenaboutsError("none of the files could be read")
-    if result.added and result.added[0].recipe.encoder:
-        from whenabouts.search.searcher import Searcher
-
-        try:  # Here these few seconds go unnoticed; in the first search they would not.
-            Searcher(library).prepare([entry.id for entry in result.added])
-        except WhenaboutsError as error:
-            log.warning("indexed, but not yet ready to search: %s", error)

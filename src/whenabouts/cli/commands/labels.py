@@ -1,11 +1,11 @@
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
 import whenabouts
-from whenabouts.cli.options import with_reading_options
+from whenabouts.cli.options import TableOrJson, with_reading_options
 from whenabouts.core.console import log, printable
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.labels.options import LabelFormat, NoiseKind, ReadingOptions
@@ -14,22 +14,17 @@ if TYPE_CHECKING:
     from whenabouts.labels.survey import Survey
 
 Labels = Annotated[Path, typer.Argument(help="A label file, or a folder of subtitle or ELAN files.")]
+group = typer.Typer(help="Check, convert and corrupt label files.", no_args_is_help=True)
 _CLIPPED_LISTED = 10
 _BARS = " ▁▂▃▄▅▆▇█"
 
 
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="Check, convert and corrupt label files.", no_args_is_help=True)
-    for command in check, convert, corrupt:
-        group.command()(command)
-    app.add_typer(group, name="labels")
-
-
+@group.command()
 @with_reading_options
 def check(
     labels: Labels,
     plot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw the spans' spread.")] = None,
-    form: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
+    form: TableOrJson = "table",
     **reading: Unpack[ReadingOptions],
 ) -> None:
     """Count the labels, and list every problem by row."""
@@ -77,6 +72,7 @@ def _summary_lines(survey: "Survey") -> list[str]:
     return [f"{name:<18}{value}" for name, value in rows.items()]
 
 
+@group.command()
 @with_reading_options
 def convert(
     labels: Labels,
@@ -91,6 +87,7 @@ def convert(
     log.info("wrote %s to %s", counted(writing.convert(labels, out, to=to, **reading), "label"), out)
 
 
+@group.command()
 @with_reading_options
 def corrupt(
     labels: Labels,

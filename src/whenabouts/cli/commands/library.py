@@ -1,31 +1,22 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from whenabouts.cli.options import LibraryOption
+import whenabouts
+from whenabouts.cli.options import LibraryOption, TableOrJson
 from whenabouts.core.console import log, printable
 
 if TYPE_CHECKING:
     from whenabouts.library.catalogue import Entry, Library
     from whenabouts.library.pruning import Pruned
 
-_Format = Annotated[Literal["table", "json"], typer.Option("--format")]
+group = typer.Typer(help="List, describe and prune the library of encoded videos.", no_args_is_help=True)
 _DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")]
-
-
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="List, describe and prune the library of encoded videos.", no_args_is_help=True)
-    group.command("list")(list_entries)
-    group.command()(describe)
-    group.command()(prune)
-    group.command()(forget)
-    app.add_typer(group, name="library")
 
 
 def amount_of_video(entries: Sequence["Entry"]) -> str:
@@ -35,15 +26,16 @@ def amount_of_video(entries: Sequence["Entry"]) -> str:
     return f"{len(entries):,} video{'' if len(entries) == 1 else 's'} ({length})"
 
 
+@group.command("list")
 def list_entries(
     under: Annotated[Path | None, typer.Argument(help="Only this file or folder.")] = None,
     library: LibraryOption = None,
-    form: _Format = "table",
+    form: TableOrJson = "table",
 ) -> None:
     """List each video, its length and its state."""
     from whenabouts.core.spans import clock_text
 
-    opened = _open(library)
+    opened = whenabouts.Library(library)
     entries = opened.entries_under(under) if under else opened.entries()
     if form == "json":
         print(json.dumps([_facts(opened, entry) for entry in entries], indent=2))
@@ -51,33 +43,32 @@ def list_entries(
     several_recipes = len({entry.recipe for entry in entries}) > 1
     for entry in entries:
         recipe = f"  [{_recipe_text(entry)}]" if several_recipes else ""
-        print(printable(f"{clock_text(entry.duration, 0):>8}  {_condition(opened, entry):<8}  {entry.name}{recipe}"))
+        print(printable(f"{clock_text(entry.duration, 0):>8}  {opened.condition(entry):<8}  {entry.name}{recipe}"))
     if not entries:
         log.info("nothing is indexed%s; add videos with `whenabouts index`", f" under {under}" if under else "")
 
 
-def describe(library: LibraryOption = None, form: _Format = "table") -> None:
+@group.command()
+def describe(library: LibraryOption = None, form: TableOrJson = "table") -> None:
     """Show the library's place, size and recipes."""
-    opened = _open(library)
-    size = 0
-    for file in opened.path.rglob("*") if opened.exists() else ():
-        with suppress(FileNotFoundError):  # Files come and go while another command is indexing.
-            size += file.stat().st_size
+    opened = whenabouts.Library(library)
     groups = [opened.entries(recipe) for recipe in opened.recipes()]
-    conditions = [Counter(_condition(opened, entry) for entry in entries) for entries in groups]
+    conditions = [Counter(opened.condition(entry) for entry in entries) for entries in groups]
     if form == "json":
         recipes = [
             asdict(entries[0].recipe) | {"videos": len(entries), "seconds": sum(e.duration for e in entries), **counts}
             for entries, counts in zip(groups, conditions, strict=True)
         ]
-        print(json.dumps({"path": str(opened.path), "bytes": size, "recipes": recipes}, indent=2))
+        print(json.dumps({"path": str(opened.path), "bytes": opened.size(), "recipes": recipes}, indent=2))
         return
-    print(printable(f"{opened.path}: {size / 1e6:,.1f} MB{', being indexed now' if opened.is_indexing() else ''}"))
+    busy = ", being indexed now" if opened.is_indexing() else ""
+    print(printable(f"{opened.path}: {opened.size() / 1e6:,.1f} MB{busy}"))
     for entries, counts in zip(groups, conditions, strict=True):
         tally = ", ".join(f"{count:,} {condition}" for condition, count in counts.most_common())
         print(printable(f"{_recipe_text(entries[0])}: {amount_of_video(entries)}; {tally}"))
 
 
+@group.command()
 def prune(
     library: LibraryOption = None,
     unreachable: Annotated[
@@ -88,8 +79,8 @@ def prune(
     """Drop deleted videos and unused rows."""
     from whenabouts.library import pruning
 
-    pruned = pruning.prune(_open(library), unreachable=unreachable, dry_run=dry_run)
-    _finish(_open(library), pruned, dry_run)
+    pruned = pruning.prune(whenabouts.Library(library), unreachable=unreachable, dry_run=dry_run)
+    _finish(pruned, dry_run)
     if pruned.out_of_reach:
         log.info(
             "kept %s whose folder is missing or empty, such as %s; if that is no unplugged drive, add --unreachable",
@@ -98,6 +89,7 @@ def prune(
         )
 
 
+@group.command()
 def forget(
     paths: Annotated[list[Path], typer.Argument(help="Videos, folders or imported feature files.")],
     library: LibraryOption = None,
@@ -106,35 +98,17 @@ def forget(
     """Take videos out of the library. Their files are not touched."""
     from whenabouts.library import pruning
 
-    pruned = pruning.prune(_open(library), paths, dry_run=dry_run)
-    _finish(_open(library), pruned, dry_run)
+    pruned = pruning.prune(whenabouts.Library(library), paths, dry_run=dry_run)
+    _finish(pruned, dry_run)
 
 
-def _open(path: Path | None) -> "Library":
-    from whenabouts.library.catalogue import Library
-
-    return Library(path)
-
-
-def _finish(library: "Library", pruned: "Pruned", dry_run: bool) -> None:
+def _finish(pruned: "Pruned", dry_run: bool) -> None:
     for entry in pruned.removed:
         print(printable(entry.name))
     if dry_run:
         log.info("would drop %s", amount_of_video(pruned.removed))
         return
-    freed = pruned.freed_bytes
-    if library.sketches_folder.exists():
-        from whenabouts.library.sketches import drop_outdated
-
-        freed += drop_outdated(library)
-    log.info("dropped %s and freed %.1f MB", amount_of_video(pruned.removed), freed / 1e6)
-
-
-def _condition(library: "Library", entry: "Entry") -> str:
-    if not library.is_intact(entry):
-        return "damaged"
-    state = entry.state()
-    return "partial" if entry.partial and state == "current" else state
+    log.info("dropped %s and freed %.1f MB", amount_of_video(pruned.removed), pruned.freed_bytes / 1e6)
 
 
 def _recipe_text(entry: "Entry") -> str:
@@ -144,4 +118,4 @@ def _recipe_text(entry: "Entry") -> str:
 
 def _facts(library: "Library", entry: "Entry") -> dict[str, Any]:
     own = {"id": entry.id, "video": entry.name, "duration": entry.duration, "rows": entry.rows}
-    return own | {"state": _condition(library, entry)} | asdict(entry.recipe)
+    return own | {"state": library.condition(entry)} | asdict(entry.recipe)

@@ -3,20 +3,16 @@ from typing import Annotated, Unpack
 
 import typer
 
-from whenabouts.cli.options import with_source_options
+from whenabouts.cli.options import ModelOption, with_source_options
 from whenabouts.core.console import log
 from whenabouts.data.options import Source, SourceOptions
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(predict)
 
 
 @with_source_options
 def predict(
     labels: Annotated[Path, typer.Argument(help="The queries and their videos. They need no spans.")],
     out: Annotated[Path, typer.Option(metavar="PREDICTIONS.jsonl", help="Where to write the predictions.")],
-    model: Annotated[Path | None, typer.Option("--model", metavar="MODEL", help="A model from `train`.")] = None,
+    model: ModelOption = None,
     **source: Unpack[SourceOptions],
 ) -> None:
     """Find the moments for every query of a label file."""

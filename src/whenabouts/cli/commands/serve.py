@@ -1,29 +1,25 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
-from whenabouts.cli.options import LibraryOption
+import whenabouts
+from whenabouts.cli.options import LibraryOption, ModelOption
 
 
-def register(app: typer.Typer) -> None:
-    @app.command()
-    def serve(
-        port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8765,
-        audit: Annotated[Path | None, Option(metavar="DIR", help="An audit's folder, to review.")] = None,
-        model: Annotated[Path | None, Option("--model", metavar="MODEL", help="A model from `train`.")] = None,
-        library: LibraryOption = None,
-        kept: Annotated[
-            Path | None,
-            Option(metavar="FILE", help="The database of kept labels.  [default: in the platform's data folder]"),
-        ] = None,
-        host: Annotated[str, Option(metavar="ADDRESS", help="Any but this machine's own needs a token.")] = "127.0.0.1",
-        token: Annotated[
-            str | None, Option(metavar="SECRET", help="Asked of every visitor; WHENABOUTS_TOKEN keeps it out of `ps`.")
-        ] = None,
-    ) -> None:
-        """Open a local page to search footage and review labels."""
-        from whenabouts.web import server
-
-        server.serve(port=port, audit=audit, model=model, library=library, kept=kept, host=host, token=token)
+def serve(
+    port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8765,
+    audit: Annotated[Path | None, Option(metavar="DIR", help="An audit's folder, to review.")] = None,
+    model: ModelOption = None,
+    library: LibraryOption = None,
+    kept: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The database of kept labels.  [default: in the platform's data folder]"),
+    ] = None,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Any but this machine's own needs a token.")] = "127.0.0.1",
+    token: Annotated[
+        str | None, Option(metavar="SECRET", help="Asked of every visitor; WHENABOUTS_TOKEN keeps it out of `ps`.")
+    ] = None,
+) -> None:
+    """Open a local page to search footage and review labels."""
+    whenabouts.serve(port=port, audit=audit, model=model, library=library, kept=kept, host=host, token=token)

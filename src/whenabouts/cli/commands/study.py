@@ -6,7 +6,12 @@ from typing import Annotated, Literal, Unpack
 import typer
 
 import whenabouts
-from whenabouts.cli.options import ChangesOption, PresetOption, parse_changes, with_source_options
+from whenabouts.cli.options import (
+    ChangesOption,
+    PresetOption,
+    parse_changes,
+    with_source_options,
+)
 from whenabouts.core.console import log
 from whenabouts.data.options import SourceOptions
 
@@ -46,7 +51,3 @@ def study(
     )
     print("\n".join(table.markdown() for table in results))
     log.info("Tables and plots are in %s", out)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(study)

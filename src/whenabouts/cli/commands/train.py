@@ -1,4 +1,4 @@
-"""`whenabouts train` and `whenabouts settings`."""
+"""`whenabouts train`, and the two commands that show what it will use: `settings` and `parse`."""
 
 import json
 from pathlib import Path
@@ -7,9 +7,15 @@ from typing import Annotated, Unpack
 import typer
 
 import whenabouts
-from whenabouts.cli.options import ChangesOption, PresetOption, SeedOption, parse_changes, with_source_options
+from whenabouts.cli.options import (
+    ChangesOption,
+    PresetOption,
+    SeedOption,
+    parse_changes,
+    with_source_options,
+)
 from whenabouts.cli.scores import print_scores
-from whenabouts.core.console import log
+from whenabouts.core.console import log, printable
 from whenabouts.data.options import SourceOptions
 
 
@@ -52,6 +58,10 @@ def settings(preset: PresetOption = "default", changes: ChangesOption = None) ->
         print(f"{key}={json.dumps(value, separators=(',', ':')) if not isinstance(value, str) else value}")
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(train)
-    app.command()(settings)
+def parse(
+    sentences: Annotated[list[str], typer.Argument(metavar="SENTENCE...", help="English sentences, each in quotes.")],
+) -> None:
+    """Show each sentence's three levels, a line each: main clause, with its adverbials, whole."""
+    for levels in [whenabouts.parse(sentence) for sentence in sentences]:
+        for level in levels:
+            print(printable(level))

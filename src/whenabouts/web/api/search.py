@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from whenabouts.core.console import printable
 from whenabouts.core.moments import Moment
+from whenabouts.core.rows import row_seconds
 from whenabouts.library.catalogue import Library
 from whenabouts.search.request import MOST_MOMENTS, check_request
 from whenabouts.web.api.common import Body, entry_of
@@ -86,7 +87,7 @@ def routes(searching: SearchThread) -> APIRouter:
         check_request(query, 1, None)
         entry = entry_of(library, video_id)
         values = searching.run(lambda searcher: searcher.relevance(query, video_id))
-        step = entry.recipe.seconds_per_row or entry.duration / len(values)
+        step = row_seconds(entry.recipe.seconds_per_row, len(values), entry.duration)
         return Relevance(seconds_per_row=step, values=values.astype(float).round(3).tolist())
 
     return router
