@@ -20,7 +20,14 @@ class Label:
     extra: Mapping[str, Any] = field(default_factory=dict)
     """The user's other fields, carried along unchanged."""
     place: str = field(default="", compare=False)
-    """Where in its file it stands, as in `line 12`, for messages."""
+    """The link to the row that it came from, as in `line 12`. No other row of that file has the same."""
+    merged: tuple["Label", ...] = field(default=(), compare=False, repr=False)
+    """Where several rows share its qid: each of them as it was read, with its own place, spans and fields."""
+
+    @property
+    def rows(self) -> tuple["Label", ...]:
+        """The rows of the user's file that make up this label."""
+        return self.merged or (self,)
 
     @property
     def sentence(self) -> str:

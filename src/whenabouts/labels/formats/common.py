@@ -41,17 +41,17 @@ def merge_spans(rows: Iterable[Row]) -> list[Row]:
     """Where a format has room for one span only, a label with several is repeated under its qid."""
     merged: list[Row] = []
     firsts: dict[int | str, tuple[int, Label]] = {}
-    more: dict[int | str, list[Span]] = {}
+    more: dict[int | str, list[Label]] = {}
     for row in rows:
         if isinstance(row, Label):
             _, first = firsts.setdefault(row.qid, (len(merged), row))
             if first is not row and (row.video, row.query) == (first.video, first.query):
-                more.setdefault(row.qid, []).extend(row.spans)
+                more.setdefault(row.qid, [first]).append(row)
                 continue
         merged.append(row)
-    for qid, spans in more.items():
+    for qid, own in more.items():
         index, first = firsts[qid]
-        merged[index] = replace(first, spans=(*first.spans, *spans))
+        merged[index] = replace(first, spans=tuple(span for row in own for span in row.spans), merged=tuple(own))
     return merged
 
 

@@ -1,0 +1,22 @@
+"""A user's label file again, in its own format, with only what was asked for changed."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from whenabouts.core.errors import WhenaboutsError
+from whenabouts.labels import recognition
+from whenabouts.labels.changes import Changes
+from whenabouts.labels.options import Reading
+
+Rewriter = Callable[[Path, Reading, Changes, Path], None]
+"""Takes the source, how it was read, the changes and the file to write, which has the source's suffix."""
+
+_REWRITERS: dict[str, Rewriter] = {}
+
+
+def hand_back(source: Path, reading: Reading, changes: Changes, out: Path) -> None:
+    """Write `source` to `out` with `changes` made. `reading` is how it was read when the changes were worked out."""
+    name = recognition.parse(source, reading)[0]
+    if name not in _REWRITERS:
+        raise WhenaboutsError(f"{source} cannot be written back in its own format, {name}")
+    _REWRITERS[name](source, reading, changes, out)
