@@ -21,11 +21,13 @@ def _option(name: str, kind: Any, flags: str, metavar: str | None, text: str) ->
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
+_ENCODING = "The encoding of text files that are not UTF-8 and have no byte-order mark, as in windows-1252."
 _READING = [
     _option("columns", list[str] | None, "--column", "ROLE=HEADER", "Name a table's column, as in query=Notes."),
     _option("time_unit", TimeUnit | None, "--time-unit", None, "The unit of the labels' starts and ends."),
     _option("fps", float | None, "--fps", "RATE", "Frames a second, for labels timed in frames."),
     _option("tiers", list[str] | None, "--tier", "NAME", "Read only this ELAN tier. Repeat for several."),
+    _option("encoding", str | None, "--encoding", "NAME", _ENCODING),
 ]
 _DURATIONS = "Where to find the videos' durations: a table of them, the videos or their features."
 _SOURCE = [
@@ -82,6 +84,7 @@ ChangesOption = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; `whenabouts settings` lists them."),
 ]
 LibraryOption = Annotated[Path | None, typer.Option("--library", metavar="DIR", help="Where encoded videos are kept.")]
+EncodingOption = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help=_ENCODING)]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32, metavar="N", help="One seed gives one result.")]
 
 

@@ -79,7 +79,7 @@ def _measure(file: Path) -> float | None:
 
 def _read_table(path: Path, reading: Reading) -> dict[str, float]:
     durations = {}
-    for sheet in read_sheets(path, _ROLES):
+    for sheet in read_sheets(path, _ROLES, reading.encoding):
         reader = SheetReader(path, sheet, reading)
         for place, cells in sheet.rows:
             own = sheet.by_role(cells)

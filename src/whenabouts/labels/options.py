@@ -13,6 +13,15 @@ NoiseKind = Literal["moved", "random", "lag", "swapped", "removed"]
 FRAME_RATES = 0.01, 10_000
 
 
+def check_encoding(encoding: str | None) -> None:
+    try:
+        "a".encode(encoding or "utf-8")
+    except (LookupError, ValueError) as error:
+        raise WhenaboutsError(
+            f"{setting('encoding')} is {encoding!r}; name a text encoding, such as windows-1252, shift_jis or utf-16-le"
+        ) from error
+
+
 @dataclass(frozen=True)
 class Reading:
     """What a label file does not say about itself."""
@@ -27,8 +36,11 @@ class Reading:
     """Where to find durations that the labels lack: a table of them, a folder of videos, or features."""
     tiers: Sequence[str] = ()
     """The ELAN tiers to read; all of them by default."""
+    encoding: str | None = None
+    """The encoding of text files that have no byte-order mark; UTF-8 by default."""
 
     def __post_init__(self) -> None:
+        check_encoding(self.encoding)
         if self.time_unit not in (None, *get_args(TimeUnit)):
             raise WhenaboutsError(
                 f"{setting('time_unit')} is {self.time_unit!r}; use one of {', '.join(get_args(TimeUnit))}"
@@ -47,3 +59,4 @@ class ReadingOptions(TypedDict, total=False):
     fps: float | None
     durations: StrPath | None
     tiers: Sequence[str]
+    encoding: str | None

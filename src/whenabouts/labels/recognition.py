@@ -39,21 +39,21 @@ def parse(path: Path, reading: Reading) -> tuple[str, Iterable[Row]]:
         raise WhenaboutsError(f"{path}: {suffix} workbooks are not read; save it as .xlsx or CSV")
     if suffix in (".csv", ".tsv", *WORKBOOK_SUFFIXES):
         return "table", table.parse(path, reading)
-    with open_text(path) as stream:
+    with open_text(path, reading.encoding) as stream:
         head = stream.read(_HEAD_CHARACTERS).lstrip()
     if not head.startswith("[") and (suffix in (".jsonl", ".ndjson") or _JSON_LINES.match(head)):
         return "JSON Lines", jsonl.parse(path, reading)
     if suffix == ".json" or head.startswith(("{", "[")):
         return _parse_document(path, reading)
     if head.startswith("WEBVTT"):
-        return "WebVTT", subtitles.parse(path)
+        return "WebVTT", subtitles.parse(path, reading)
     if "##" in head and charades.LINE.search(head):
         return CHARADES, charades.parse(path, reading)
     return "table", table.parse(path, reading)
 
 
 def _parse_document(path: Path, reading: Reading) -> tuple[str, Iterable[Row]]:
-    text = read_text(path)
+    text = read_text(path, reading.encoding)
     try:
         document = parse_json(text)
     except RowError as error:

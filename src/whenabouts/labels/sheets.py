@@ -76,16 +76,16 @@ def name_and_unit(header: str) -> tuple[str, str | None]:
     return (timed["name"] if timed else words).replace(" ", ""), unit
 
 
-def read_sheets(path: Path, roles: Roles) -> list[Sheet]:
+def read_sheets(path: Path, roles: Roles, encoding: str | None) -> list[Sheet]:
     """The table of a text file, or every sheet of a workbook that has the columns needed."""
     for role in roles.chosen.keys() - roles.usual.keys():
         raise WhenaboutsError(f"{setting('columns')} has no role {role!r}; the roles are {', '.join(roles.usual)}")
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         candidates = [_under_header(rows, roles) for rows in _worksheets(path)]
     else:
-        trials = {mark: _under_header(_text_rows(path, mark, strict=False), roles) for mark in _DELIMITERS}
+        trials = {mark: _under_header(_text_rows(path, encoding, mark, strict=False), roles) for mark in _DELIMITERS}
         mark = max(trials, key=lambda mark: (len(trials[mark].columns), len(trials[mark].header)))
-        candidates = [_under_header(_text_rows(path, mark, strict=True), roles, mark)]
+        candidates = [_under_header(_text_rows(path, encoding, mark, strict=True), roles, mark)]
     sheets = [sheet for sheet in candidates if not roles.lacking(sheet.columns)]
     if not sheets:
         raise _lacking(path, max(candidates, key=lambda sheet: len(sheet.columns)), roles)
@@ -122,8 +122,8 @@ def _under_header(rows: Iterator[Cells], roles: Roles, delimiter: str = "") -> S
     return Sheet([cell.strip() for cell in top[best][1]], found[best], chain(top[best + 1 :], rows), delimiter)
 
 
-def _text_rows(path: Path, delimiter: str, strict: bool) -> Iterator[Cells]:
-    with open_text(path, newline="") as stream:
+def _text_rows(path: Path, encoding: str | None, delimiter: str, strict: bool) -> Iterator[Cells]:
+    with open_text(path, encoding, newline="") as stream:
         reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=strict)
         line = 1
         try:

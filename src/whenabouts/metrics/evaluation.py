@@ -64,7 +64,11 @@ def evaluate(
     A hit is IoU ≥ t, or IoU > t if `strict`. A query without a prediction is a miss, unless `skip_missing`.
     """
     given = read(labels, Reading(**reading))
-    predicted = read_predictions(predictions) if isinstance(predictions, str | os.PathLike) else predictions
+    predicted = (
+        read_predictions(predictions, reading.get("encoding"))
+        if isinstance(predictions, str | os.PathLike)
+        else predictions
+    )
     pairs = _paired(given, predicted, origin_of(labels), skip_missing)
     scored = [label for label, _ in pairs]
     moments = [prediction.moments if prediction else () for _, prediction in pairs]

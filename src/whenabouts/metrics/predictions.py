@@ -31,9 +31,9 @@ def write(predictions: Iterable[Prediction], path: StrPath) -> None:
     write_json_lines(map(_to_record, predictions), Path(path))
 
 
-def read(path: StrPath) -> list[Prediction]:
+def read(path: StrPath, encoding: str | None = None) -> list[Prediction]:
     predictions: dict[str, Prediction] = {}
-    for place, line in numbered_lines(Path(path)):
+    for place, line in numbered_lines(Path(path), encoding):
         try:
             prediction = _from_record(parse_json_object(line))
             if predictions.setdefault(str(prediction.qid), prediction) is not prediction:

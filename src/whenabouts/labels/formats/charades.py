@@ -17,7 +17,8 @@ DURATION_TABLES = "Charades_v1_*.csv"
 
 
 def parse(path: Path, reading: Reading) -> Iterator[Row]:
-    rows = (attempt(_label, place, line, qid) for qid, (place, line) in enumerate(numbered_lines(path)))
+    lines = numbered_lines(path, reading.encoding)
+    rows = (attempt(_label, place, line, qid) for qid, (place, line) in enumerate(lines))
     return in_seconds(rows, reading)
 
 

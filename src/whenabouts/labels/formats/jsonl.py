@@ -13,7 +13,8 @@ from whenabouts.labels.textfiles import numbered_lines, parse_json_object, write
 
 
 def parse(path: Path, reading: Reading) -> Iterator[Row]:
-    rows = (attempt(_from_line, place, line, index) for index, (place, line) in enumerate(numbered_lines(path)))
+    lines = numbered_lines(path, reading.encoding)
+    rows = (attempt(_from_line, place, line, index) for index, (place, line) in enumerate(lines))
     return in_seconds(rows, reading)
 
 

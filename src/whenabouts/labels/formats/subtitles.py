@@ -23,9 +23,9 @@ _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "{": "&#123;",
 Line = tuple[int, str]
 
 
-def parse(path: Path, reading: Reading | None = None) -> Iterator[Row]:
+def parse(path: Path, reading: Reading) -> Iterator[Row]:
     # Read here rather than by webvtt-py, which passes over a malformed cue in silence and knows no line numbers.
-    with open_text(path) as stream:
+    with open_text(path, reading.encoding) as stream:
         blocks = (list(block) for filled, block in groupby(_lines(stream), lambda line: bool(line[1])) if filled)
         for qid, cue in enumerate(cue for block in blocks for cue in _cues(block)):
             yield attempt(_label, f"line {cue[0][0]}", [text for _, text in cue], qid, path.stem)
@@ -61,9 +61,9 @@ def _label(place: str, lines: list[str], qid: int, video: str) -> Label:
     return Label(qid, text.strip(), video, (Span(start, end),), place=place)
 
 
-def read_cues(path: Path) -> list[tuple[Span, str]]:
+def read_cues(path: Path, encoding: str | None = None) -> list[tuple[Span, str]]:
     """A subtitle file's spans and words, for searching. Cues that cannot be read are named and left out."""
-    rows = list(parse(path))
+    rows = list(parse(path, Reading(encoding=encoding)))
     report(str(path), [row._replace(outcome=Outcome.LEFT_OUT) for row in rows if isinstance(row, Problem)])
     return [(row.spans[0], row.query) for row in rows if isinstance(row, Label) and row.query]
 

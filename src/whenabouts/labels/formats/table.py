@@ -41,7 +41,7 @@ _ROUNDING_SECONDS = 0.11
 def parse(path: Path, reading: Reading) -> list[Row]:
     chosen = {{"sentence": "query", "vid": "video"}.get(role, role): name for role, name in reading.columns.items()}
     rows: list[Row] = []
-    for sheet in read_sheets(path, Roles(HEADERS, chosen)):
+    for sheet in read_sheets(path, Roles(HEADERS, chosen), reading.encoding):
         read = list(SheetReader(path, sheet, reading).labels(first_qid=len(rows)))
         if _durations_are_lengths(read):
             log.info("%s: the duration column holds each span's length, not the video's, and is not used", path)
