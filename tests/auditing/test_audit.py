@@ -8,8 +8,9 @@ from planted_events import THINGS, plant
 import whenabouts
 from whenabouts import labels
 from whenabouts.auditing.flagging import boundary_reason
-from whenabouts.auditing.results import Audit, with_spans
+from whenabouts.auditing.results import Audit
 from whenabouts.core.spans import Span, label_iou
+from whenabouts.labels.changes import with_spans
 from whenabouts.labels.label import Label
 from whenabouts.labels.noise import corrupt_labels
 

@@ -12,7 +12,7 @@ import whenabouts
 from whenabouts import WhenaboutsError
 from whenabouts.search.pictures import Picture, alike_runs
 from whenabouts.search.searcher import Searcher
-from whenabouts.search.subtitle_files import subtitles_in
+from whenabouts.video.subtitle_files import subtitles_in
 
 SRT = """1
 00:00:01,000 --> 00:00:02,000

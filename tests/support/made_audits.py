@@ -2,13 +2,14 @@
 
 from collections import Counter
 
+from whenabouts.auditing.given import Given
 from whenabouts.auditing.results import Audit, Finding, Record, Summary
 from whenabouts.core.spans import Span
 
 MARKUP = '<img src=x onerror="document.title=1"> a <b>red</b> square & {{ 1 + 1 }}'
 
 
-def audit_of(labels, suspects, video_files=None, **summary):
+def audit_of(labels, suspects, video_files=None, given=None, **summary):
     """`suspects` gives, by qid and most suspect first, a reason and the suggested spans. The first is corrected."""
     by_qid = {label.qid: label for label in labels}
     findings = [
@@ -46,4 +47,4 @@ def audit_of(labels, suspects, video_files=None, **summary):
         "labellers": [],
         "video_files": {video: str(path) for video, path in (video_files or {}).items()},
     }
-    return Audit(Summary(**defaults | summary), findings, list(labels))
+    return Audit(Summary(**defaults | summary), findings, list(labels), given or Given(list(labels)))

@@ -7,14 +7,17 @@ from statistics import fmean
 from typing import Any, Unpack
 
 from whenabouts.auditing import flagging
+from whenabouts.auditing.given import Given, given_of
 from whenabouts.auditing.judging import judge_labels
 from whenabouts.auditing.lag import systematic_lag
 from whenabouts.auditing.report import write_report
-from whenabouts.auditing.results import CORRECTED, FINDINGS, REPORT, SUMMARY, Audit, Summary
+from whenabouts.auditing.results import REPORT, Audit, Summary, file_names
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.storage import StrPath, refuse_to_replace_input
 from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
+from whenabouts.labels import handing_back, recognition
+from whenabouts.labels.copies import Copy
 from whenabouts.labels.reading import Labels
 from whenabouts.settings.presets import resolve
 from whenabouts.training import processes
@@ -32,24 +35,47 @@ def audit(
     out: StrPath | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
+    show_emails: bool = False,
     **source: Unpack[SourceOptions],
 ) -> Audit:
-    """Judge every label, and write the results to the folder `out` if one is given. An interrupted run resumes."""
+    """Judge every label by networks that never trained on its video. An interrupted run resumes.
+
+    Args:
+        labels: A label file or folder, which is never changed, or a list of labels.
+        out: A folder for the findings, the report, and the user's own file with the confident corrections made.
+        settings: Changes to the training settings, as for `train`.
+        seed: Seeds the split and the networks.
+        show_emails: Leave email addresses in the report, which otherwise holds none.
+        source: Where the videos or features are, and how to read the labels.
+
+    Returns:
+        The summary, and a finding for each usable label with spans, most suspect first.
+
+    Raises:
+        WhenaboutsError: The labels cannot be read or are too few, videos are missing, or `out` cannot be written.
+    """
     chosen = resolve("default", {**(settings or {}), "co_teaching": True, "objective": "likelihood"})
-    folder = None if out is None else Path(out)
-    if folder and isinstance(labels, str | PathLike):
-        for name in (FINDINGS, CORRECTED, SUMMARY, REPORT):
-            refuse_to_replace_input(folder / name, labels)
-    loaded = loading.load(labels, Source.of(**source))
+    folder, options = None if out is None else Path(out), Source.of(**source)
+    file = Path(labels) if isinstance(labels, str | PathLike) else None
+    if folder and file:
+        for name in file_names(file):
+            refuse_to_replace_input(folder / name, file)
+    # Taken first, since the user may go on editing the file while videos are encoded.
+    copy = Copy.of(file, options.reading) if file and (file.is_file() or file.is_dir()) else None
+    if file and copy and recognition.format_of(file, options.reading) not in handing_back._REWRITERS:
+        copy = None
+    loaded = loading.load(labels, options)
+    given = given_of(loaded.rows, loaded.labels, loaded.missing_videos, copy)
     with locked_folder(folder) as checkpoint:
-        result = audit_of(fit(loaded.labels, loaded.features, chosen, seed, checkpoint=checkpoint), loaded.video_files)
+        fitted = fit(loaded.labels, loaded.features, chosen, seed, checkpoint=checkpoint)
+        result = audit_of(fitted, loaded.video_files, given)
         if folder and processes.rank() == 0:
-            write_report(result, folder / REPORT)
+            write_report(result, folder / REPORT, show_emails)
             result.save(folder)
     return result
 
 
-def audit_of(fitted: Fitted, video_files: Mapping[str, Path]) -> Audit:
+def audit_of(fitted: Fitted, video_files: Mapping[str, Path], given: Given) -> Audit:
     if not isinstance(fitted.method, CrossTeaching):
         raise WhenaboutsError("an audit judges each label by the others, and these are too few; label more moments")
     labels, judgements = list(fitted.method.dataset.labels), judge_labels(fitted, fitted.method)
@@ -73,4 +99,4 @@ def audit_of(fitted: Fitted, video_files: Mapping[str, Path]) -> Audit:
         labellers=sorted(flagging.records(findings, flagging.labeller_of), key=lambda record: -record.bad_share),
         video_files={video: str(path.resolve()) for video, path in video_files.items()},
     )
-    return Audit(summary, findings, labels)
+    return Audit(summary, findings, labels, given)

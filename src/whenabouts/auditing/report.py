@@ -1,5 +1,6 @@
 """An audit as one self-contained page, with no script."""
 
+import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
@@ -16,7 +17,8 @@ from whenabouts.core.console import log, printable
 from whenabouts.core.spans import Floats, Span, clock_text
 from whenabouts.core.storage import LOOK, write_text
 
-MOST_SUSPECTS, MOST_PICTURED, MOST_RECORDS = 500, 50, 100
+MOST_SUSPECTS, MOST_PICTURED, MOST_RECORDS, MOST_UNJUDGED = 500, 50, 100, 5000
+_EMAIL = re.compile(r"[\w.+%'-]{1,64}(?:@|%40)[\w-]+(?:\.[\w-]+)*")
 _MOST_SPANS = 20
 _MARGIN_SECONDS = 150
 _THUMBNAIL_SIDE = 240
@@ -51,7 +53,12 @@ class _Suspect(NamedTuple):
     suggested: _Lane
 
 
-def write_report(audit: Audit, path: Path) -> None:
+def write_report(audit: Audit, path: Path, show_emails: bool = False) -> None:
+    """The report is made to be passed on, so it holds no email address unless `show_emails`."""
+
+    def users_text(text: str) -> str:
+        return printable(text if show_emails else _EMAIL.sub("[email address]", text))
+
     pages = Environment(
         loader=PackageLoader("whenabouts.auditing", "."),
         autoescape=True,
@@ -59,11 +66,25 @@ def write_report(audit: Audit, path: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"clock": clock_text, "printable": printable, "grouped": "{:,}".format, "percent": "{:.0%}".format}
+    pages.filters |= {
+        "clock": clock_text,
+        "users_text": users_text,
+        "grouped": "{:,}".format,
+        "percent": "{:.0%}".format,
+    }
     flagged = [finding for finding in audit.findings if finding.flagged]
     page = pages.get_template("report.html.jinja").render(
         look=LOOK.read_text(encoding="utf-8"),
         summary=audit.summary,
+        corrected_name=audit.corrected_name,
+        labellers=[
+            record
+            if show_emails or not _EMAIL.search(record.name)
+            else record.model_copy(update={"name": f"Labeller {rank}"})
+            for rank, record in enumerate(audit.summary.labellers, 1)
+        ],
+        unjudged=audit.given.unjudged,
+        most_unjudged=MOST_UNJUDGED,
         suspicion=_suspicion_histogram(audit.findings),
         reasons=Counter(finding.reason for finding in flagged).most_common(),
         errors=_error_histograms(audit.findings),

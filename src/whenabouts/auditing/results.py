@@ -1,23 +1,31 @@
 """What an audit found, and its folder."""
 
 import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
+from zipfile import BadZipFile
 
 from pydantic import BaseModel
 
 from whenabouts import labels
+from whenabouts.auditing import given as given_labels
+from whenabouts.auditing.given import Given, spans_from
+from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.spans import Span
 from whenabouts.core.storage import StrPath, check_format_version, write_text
+from whenabouts.labels.changes import ORIGINAL_WINDOWS, Change, changed, row_changes
+from whenabouts.labels.formats.folder import FINDINGS, HANDED_BACK
 from whenabouts.labels.label import Label
 from whenabouts.labels.textfiles import write_json_lines
 
-FORMAT_VERSION = 1
-FINDINGS, SUMMARY, CORRECTED, REPORT = "audit.jsonl", "summary.json", "corrected.jsonl", "report.html"
-ORIGINAL_WINDOWS = "original_windows"
+FORMAT_VERSION = 2
+SUMMARY, CORRECTED, REPORT, GIVEN = "summary.json", f"{HANDED_BACK}.jsonl", "report.html", "given.zip"
 
+Moves = Mapping[int | str, tuple[Span, ...]]
+"""The new spans of some labels, by qid. A label with none is dropped."""
 Reason = Literal[
     "starts early",
     "starts late",
@@ -41,7 +49,7 @@ class Finding:
     suggested: tuple[Span, ...]
     """Empty where the sentence seems not to be in the video."""
     corrected: bool
-    """Whether the suggestion is sure enough to replace the label in `corrected.jsonl`."""
+    """Whether the suggestion is sure enough to replace the label in the corrected files."""
 
 
 class Record(BaseModel):
@@ -96,18 +104,62 @@ class Audit:
     findings: list[Finding]
     """One for each label with spans, most suspect first."""
     labels: list[Label] = field(repr=False)
-    """All of them, uncorrected and in the user's order, those without spans too."""
+    """The usable ones, uncorrected and in the user's order, those without spans too."""
+    given: Given = field(repr=False)
+
+    @property
+    def corrections(self) -> Moves:
+        return {finding.label.qid: finding.suggested for finding in self.findings if finding.corrected}
+
+    @property
+    def corrected_name(self) -> str:
+        """The name, in the audit's folder, of the user's own file with the corrections made."""
+        return _corrected_name(self.given.file.suffix) if self.given.file else CORRECTED
 
     def corrected(self) -> list[Label]:
-        fixes = {finding.label.qid: finding.suggested for finding in self.findings if finding.corrected}
-        return [with_spans(label, fixes[label.qid]) if label.qid in fixes else label for label in self.labels]
+        """Every label that was given, the unusable too, with the confident corrections made."""
+        return self.moved(self.corrections)
+
+    def moved(self, moves: Moves) -> list[Label]:
+        return [new for label, changes in self._changes(moves) if (new := changed(label, changes))]
+
+    def hand_back(self, moves: Moves, out: Path, with_findings: bool = False) -> None:
+        """Write the user's own file with `moves` made. `with_findings` adds the suspicions and reasons to a table."""
+        if self.given.file is None:
+            raise WhenaboutsError("this audit holds no copy of a label file; run `audit` on the file again")
+        findings = {finding.label.qid: finding for finding in self.findings if with_findings}
+        unjudged = {problem.place for problem in self.given.unjudged}
+        by_place = {}
+        for label, changes in self._changes(moves):
+            for row, change in zip(label.rows, changes, strict=True):
+                columns: dict[str, str | float] = {}
+                if (finding := findings.get(label.qid)) and row.place not in unjudged:
+                    columns = {"audit_suspicion": round(finding.suspicion, 3), "audit_reason": finding.reason}
+                if change.moves and change.after and ORIGINAL_WINDOWS not in row.extra:
+                    columns[ORIGINAL_WINDOWS] = json.dumps(change.before)
+                if change.moves or columns:
+                    by_place[row.place] = replace(change, columns=columns)
+        self.given.file.hand_back(by_place, out)
+
+    def _changes(self, moves: Moves) -> Iterator[tuple[Label, list[Change]]]:
+        seen = {label.qid: label.spans for label in self.labels}
+        for label in self.given.labels:
+            if label.qid in moves:
+                yield label, row_changes(label, seen[label.qid], moves[label.qid])
+            else:
+                yield label, [Change(row.spans, row.spans) for row in label.rows]
 
     def save(self, folder: Path) -> None:
-        """The summary goes last: a folder that has it is whole."""
+        """The summary follows all that a review reads: a folder that has it can be opened."""
         (folder / SUMMARY).unlink(missing_ok=True)
         write_json_lines(map(_to_record, self.findings), folder / FINDINGS)
-        labels.write(self.corrected(), folder / CORRECTED)
-        write_text(folder / SUMMARY, self.summary.model_dump_json(indent=2) + "\n")
+        given_labels.save(self.given, self.labels, folder / GIVEN)
+        summary = self.summary.model_copy(update={"format_version": FORMAT_VERSION})
+        write_text(folder / SUMMARY, summary.model_dump_json(indent=2) + "\n")
+        if self.given.file is None or self.corrected_name != CORRECTED:
+            labels.write(self.corrected(), folder / CORRECTED)
+        if self.given.file:
+            self.hand_back(self.corrections, folder / self.corrected_name, with_findings=True)
 
     @staticmethod
     def load(path: StrPath) -> "Audit":
@@ -120,21 +172,39 @@ class Audit:
             stored = json.loads((folder / SUMMARY).read_bytes())
             check_format_version(stored.get("format_version"), FORMAT_VERSION, f"the audit in {folder}")
             records = [json.loads(line) for line in (folder / FINDINGS).read_bytes().splitlines()]
-            judged = {record["qid"]: record for record in records}
-            originals = [
-                _restored(label, judged[label.qid]) if label.qid in judged and judged[label.qid]["corrected"] else label
-                for label in labels.read(folder / CORRECTED)
-            ]
-            by_qid = {label.qid: label for label in originals}
+            if stored["format_version"] == 1:
+                usable = _labels_of_first_format(folder, records)
+                given = Given(usable)
+            else:
+                given, usable = given_labels.load(folder / GIVEN)
+            by_qid = {label.qid: label for label in usable}
             findings = [_from_record(record, by_qid[record["qid"]]) for record in records]
-            return Audit(Summary.model_validate(stored), findings, originals)
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            return Audit(Summary.model_validate(stored), findings, usable, given)
+        except FileNotFoundError as error:
+            raise WhenaboutsError(f"{error.filename} is missing; put it back, or run `audit` again") from error
+        except (ValueError, KeyError, TypeError, AttributeError, BadZipFile) as error:
             raise WhenaboutsError(f"the audit in {folder} is damaged; run `audit` again") from error
 
 
-def with_spans(label: Label, spans: tuple[Span, ...]) -> Label:
-    """The label moved to `spans`, remembering where a person first put it."""
-    return replace(label, spans=spans, extra={ORIGINAL_WINDOWS: [list(span) for span in label.spans], **label.extra})
+def file_names(label_file: Path) -> list[str]:
+    """All that an audit of these labels writes in its folder."""
+    own = _corrected_name("" if label_file.is_dir() else label_file.suffix)
+    return list(dict.fromkeys([FINDINGS, SUMMARY, REPORT, GIVEN, CORRECTED, own]))
+
+
+def _corrected_name(suffix: str) -> str:
+    return CORRECTED if suffix.lower() == ".jsonl" else HANDED_BACK + suffix
+
+
+def _labels_of_first_format(folder: Path, records: list[dict[str, Any]]) -> list[Label]:
+    """It held the labels only as corrected, and the judged ones' spans among the findings."""
+    if (folder / CORRECTED).exists():
+        corrected = {record["qid"]: record for record in records if record["corrected"]}
+        read = [replace(label, place="") for label in labels.read(folder / CORRECTED)]  # not the user's own lines
+        return [_restored(label, corrected[label.qid]) if label.qid in corrected else label for label in read]
+    log.warning("%s is missing, so exports hold only the judged labels, without your own columns", folder / CORRECTED)
+    in_order = sorted(records, key=lambda record: (isinstance(record["qid"], str), record["qid"]))
+    return [Label(it["qid"], it["query"], it["vid"], spans_from(it["relevant_windows"])) for it in in_order]
 
 
 def _restored(label: Label, record: dict[str, Any]) -> Label:
@@ -143,7 +213,7 @@ def _restored(label: Label, record: dict[str, Any]) -> Label:
         for key, value in label.extra.items()
         if (key, value) != (ORIGINAL_WINDOWS, record["relevant_windows"])
     }
-    return replace(label, spans=tuple(map(Span._make, record["relevant_windows"])), extra=extra)
+    return replace(label, spans=spans_from(record["relevant_windows"]), extra=extra)
 
 
 def _to_record(finding: Finding) -> dict[str, Any]:
@@ -157,9 +227,10 @@ def _to_record(finding: Finding) -> dict[str, Any]:
         "query": finding.label.query,
         "vid": finding.label.video,
         "relevant_windows": finding.label.spans,
+        "place": finding.label.places,
     }
 
 
 def _from_record(record: dict[str, Any], label: Label) -> Finding:
-    suggested = tuple(map(Span._make, record["suggested_windows"]))
+    suggested = spans_from(record["suggested_windows"])
     return Finding(label, record["suspicion"], record["flagged"], record["reason"], suggested, record["corrected"])

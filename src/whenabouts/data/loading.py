@@ -8,8 +8,8 @@ from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, did_you_mean, setting
 from whenabouts.data.options import Source
 from whenabouts.labels.label import Label
-from whenabouts.labels.problems import counted
-from whenabouts.labels.reading import Labels, origin_of, read, usable_labels
+from whenabouts.labels.problems import Row, counted
+from whenabouts.labels.reading import Labels, collection_paused, origin_of, parse, usable_labels
 from whenabouts.library.recipe import FeatureSource
 from whenabouts.video.names import NEAR_MATCHES, match_names, videos_in
 
@@ -24,6 +24,9 @@ class Labelled:
     """Each has a duration and is clipped to it. Its `video`, as the user wrote it, is a key of `features`."""
     features: FeatureSource
     video_files: dict[str, Path]
+    rows: list[Row]
+    """All that was read, before any check."""
+    missing_videos: set[str]
 
 
 def load(labels: Labels, source: Source, seconds_per_row: float | None = None) -> Labelled:
@@ -37,7 +40,9 @@ def load_together(label_sets: Sequence[Labels], source: Source, seconds_per_row:
     """
     if (source.videos is None) == (not source.feature_paths):
         raise WhenaboutsError(f"say where the videos are, with either {setting('videos')} or {setting('features')}")
-    sets = [read(labels, source.reading) for labels in label_sets]
+    with collection_paused():
+        parsed = [list(parse(labels, source.reading)[1]) for labels in label_sets]
+        sets = [usable_labels(rows, origin_of(labels)) for labels, rows in zip(label_sets, parsed, strict=True)]
     wanted = list(dict.fromkeys(label.video for labels in sets for label in labels))
     features: FeatureSource
     if source.videos is None:
@@ -62,9 +67,10 @@ def load_together(label_sets: Sequence[Labels], source: Source, seconds_per_row:
         )
         found = {video: name for video, name in found.items() if video in encoded.entries}
         durations = {video: encoded.duration(video) for video in found}
+    missing = set(wanted) - found.keys()
     return [
-        Labelled(_fitted(labels, origin_of(given), found, durations, features), features, files)
-        for given, labels in zip(label_sets, sets, strict=True)
+        Labelled(_fitted(labels, origin_of(given), found, durations, features), features, files, rows, missing)
+        for given, rows, labels in zip(label_sets, parsed, sets, strict=True)
     ]
 
 

@@ -33,7 +33,7 @@ class Source:
         """Build from the flat keywords that the verbs take."""
         given: dict[str, Any] = dict(options)
         reading = {option.name: given.pop(option.name) for option in fields(Reading) if option.name in given}
-        return cls(**given, reading=Reading(**reading))
+        return cls(**given, videos=reading.get("videos"), reading=Reading(**reading))
 
     @property
     def feature_paths(self) -> list[StrPath]:

@@ -6,17 +6,26 @@ from pathlib import Path
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.labels import recognition
 from whenabouts.labels.changes import Changes
+from whenabouts.labels.formats import charades, elan_editing, folder, json_documents, jsonl, subtitles
 from whenabouts.labels.options import Reading
 
 Rewriter = Callable[[Path, Reading, Changes, Path], None]
 """Takes the source, how it was read, the changes and the file to write, which has the source's suffix."""
 
-_REWRITERS: dict[str, Rewriter] = {}
+_REWRITERS: dict[str, Rewriter] = {
+    "a folder": folder.rewrite,
+    "WebVTT": subtitles.rewrite,
+    "SRT": subtitles.rewrite,
+    "ELAN": elan_editing.rewrite,
+    "JSON Lines": jsonl.rewrite,
+    "JSON": json_documents.rewrite,
+    recognition.CHARADES: charades.rewrite,
+}
 
 
 def hand_back(source: Path, reading: Reading, changes: Changes, out: Path) -> None:
     """Write `source` to `out` with `changes` made. `reading` is how it was read when the changes were worked out."""
-    name = recognition.parse(source, reading)[0]
+    name = recognition.format_of(source, reading)
     if name not in _REWRITERS:
         raise WhenaboutsError(f"{source} cannot be written back in its own format, {name}")
     _REWRITERS[name](source, reading, changes, out)

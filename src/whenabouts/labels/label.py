@@ -30,6 +30,11 @@ class Label:
         return self.merged or (self,)
 
     @property
+    def places(self) -> str:
+        """Where its rows are, to show to the user."""
+        return ", ".join(row.place for row in self.rows)
+
+    @property
     def sentence(self) -> str:
         """The query, less the differences that leave it the same sentence."""
         return " ".join(self.query.casefold().split()).rstrip(".")

@@ -90,7 +90,7 @@ def corrupt_labels(
     # One shuffle whatever the ratio, so that under one seed a higher ratio changes a superset of the labels.
     random.shuffle(labelled)
     chosen = labelled[: round(ratio * len(labelled))]
-    noisy = [replace(label, extra={}) for label in labels]
+    noisy = [replace(label, extra={}, merged=()) for label in labels]
     for index in chosen:
         label = noisy[index]
         if kind == "removed":

@@ -38,6 +38,8 @@ class Reading:
     """The ELAN tiers to read; all of them by default."""
     encoding: str | None = None
     """The encoding of text files that have no byte-order mark; UTF-8 by default."""
+    videos: StrPath | None = None
+    """The videos that the labels are about to be joined with, as evidence of what the file means."""
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)

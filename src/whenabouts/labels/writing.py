@@ -8,7 +8,8 @@ from urllib.parse import quote
 from whenabouts.core.console import log, printable
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.storage import StrPath, refuse_to_replace_input
-from whenabouts.labels.formats import activitynet, jsonl, label_studio, subtitles, table
+from whenabouts.labels.changes import row_by_row
+from whenabouts.labels.formats import activitynet, jsonl, label_studio, label_studio_predictions, subtitles, table
 from whenabouts.labels.formats.common import by_video
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import LabelFormat, Reading, ReadingOptions
@@ -53,6 +54,10 @@ def _format_of(path: Path, labels: Sequence[Label]) -> LabelFormat:
     return _BY_SUFFIX[suffix]
 
 
+def _write_table(labels: Sequence[Label], path: Path) -> None:
+    table.write([row for label in labels for row in row_by_row(label)], path)
+
+
 def _write_subtitles(labels: Sequence[Label], path: Path) -> None:
     """One file for one video, or else a folder of them, since only its name says which video a file is about."""
     videos = by_video(labels)
@@ -88,8 +93,8 @@ def _relative_path(video: str) -> str:
 
 _WRITERS = {
     "jsonl": jsonl.write,
-    "csv": table.write,
+    "csv": _write_table,
     "vtt": _write_subtitles,
     "activitynet": activitynet.write,
-    "label-studio": label_studio.write,
+    "label-studio": label_studio_predictions.write,
 }

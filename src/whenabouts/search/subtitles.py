@@ -22,8 +22,8 @@ from whenabouts.core.spans import Floats, Span
 from whenabouts.exports.tables import VTT_HEADER
 from whenabouts.labels.formats.subtitles import read_cues
 from whenabouts.library.catalogue import Entry, Library
-from whenabouts.search.subtitle_files import subtitles_in
 from whenabouts.video.files import file_stamp
+from whenabouts.video.subtitle_files import subtitles_in
 
 Folders = Mapping[Path, Mapping[str, Entry]]  # entries by their folder and file name
 

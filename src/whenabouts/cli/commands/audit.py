@@ -21,13 +21,16 @@ def audit(
     ],
     changes: ChangesOption = None,
     seed: SeedOption = 0,
+    show_emails: Annotated[bool, typer.Option("--show-emails", help="Leave email addresses in the report.")] = False,
     **source: Unpack[SourceOptions],
 ) -> None:
     """Rank the labels by how likely they are to be wrong, and suggest fixes. Run it again to resume."""
     from whenabouts.auditing import results
     from whenabouts.training import processes
 
-    result = whenabouts.audit(labels, out=out, settings=parse_changes(changes), seed=seed, **source)
+    result = whenabouts.audit(
+        labels, out=out, settings=parse_changes(changes), seed=seed, show_emails=show_emails, **source
+    )
     if processes.rank():
         return
     print(*result.summary.sentences(), sep="\n")
@@ -36,6 +39,7 @@ def audit(
             print(f"\n{title}:")
         for record in records[:SHOWN]:
             print(f"  {printable(record.name)}: {record.flagged} of {record.labels} flagged")
+    log.info("Your labels, with the corrections made, are in %s", out / result.corrected_name)
     log.info("Open %s, or review the suspects with `whenabouts serve --audit %s`", out / results.REPORT, out)
 
 

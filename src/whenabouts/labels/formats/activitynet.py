@@ -6,7 +6,9 @@ from typing import Any
 
 from whenabouts.core.spans import Span
 from whenabouts.labels import values
-from whenabouts.labels.formats.common import by_video, in_seconds, merge_spans, write_json
+from whenabouts.labels.changes import Changes
+from whenabouts.labels.editing import Several
+from whenabouts.labels.formats.common import by_video, in_seconds, merge_spans, moved_times, rate_of, write_json
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import FRAME_RATES, Reading
 from whenabouts.labels.problems import Outcome, Problem, Row, RowError, attempt, shown
@@ -35,7 +37,7 @@ def _video_rows(video: str, entry: dict[str, Any], first_qid: int, reading: Read
     stated = entry.get("duration", entry.get("video_duration"))
     duration = None if stated is None else values.number(stated, "duration")
     rate = 1.0
-    if in_frames := duration is None and "num_frames" in entry:
+    if in_frames := _counts_frames(entry):
         rate = values.number(entry.get("fps"), "fps")
         if not FRAME_RATES[0] <= rate <= FRAME_RATES[1]:
             raise RowError(f"fps is {rate:g}; it must be from {FRAME_RATES[0]} to {FRAME_RATES[1]}")
@@ -57,9 +59,30 @@ def _video_rows(video: str, entry: dict[str, Any], first_qid: int, reading: Read
             place,
         )
 
-    name = shown(video)
-    rows = (attempt(label, f"video {name} sentence {index + 1}", index) for index in range(len(sentences)))
+    rows = (attempt(label, _place(video, index), index) for index in range(len(sentences)))
     return rows if in_frames else in_seconds(rows, reading)
+
+
+def _place(video: str, index: int) -> str:
+    return f"video {video!r} sentence {index + 1}"
+
+
+def _counts_frames(entry: dict[str, Any]) -> bool:
+    return entry.get("duration", entry.get("video_duration")) is None and "num_frames" in entry
+
+
+def edit(document: dict[str, Any], reading: Reading, changes: Changes) -> None:
+    for video, entry in document.items():
+        count = len(entry["sentences"] or ())
+        lists = {key: value for key, value in entry.items() if type(value) is list and len(value) == count}
+        rate = float(entry["fps"]) if _counts_frames(entry) else rate_of(reading)
+        for index in range(count):
+            if (change := changes.get(_place(video, index))) and change.moves:
+                written = entry["timestamps"][index]
+                for items in lists.values():
+                    items[index] = Several([items[index]] * len(change.after))
+                times = [moved_times(written, change.before[0], span, rate) for span in change.after]
+                entry["timestamps"][index] = Several(times)
 
 
 def write(labels: Sequence[Label], path: Path) -> None:

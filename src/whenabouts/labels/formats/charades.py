@@ -6,13 +6,16 @@ from pathlib import Path
 
 from whenabouts.core.spans import Span
 from whenabouts.labels import values
-from whenabouts.labels.formats.common import in_seconds
+from whenabouts.labels.changes import Change, Changes
+from whenabouts.labels.editing import rewrite_lines
+from whenabouts.labels.formats.common import in_seconds, moved_times, rate_of
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row, RowError, attempt
 from whenabouts.labels.textfiles import numbered_lines
 
 LINE = re.compile(r"\d\s{1,9}[-\d.]{1,30}\s{0,9}##")
+_TIMES = re.compile(r"(?<=\s)([^\s#]+)(\s+)([^\s#]+)(?=\s*##)")
 DURATION_TABLES = "Charades_v1_*.csv"
 
 
@@ -29,3 +32,12 @@ def _label(place: str, line: str, qid: int) -> Label:
         raise RowError("the line must have the form VIDEO START END##SENTENCE")
     span = Span(values.number(fields[1], "the start"), values.number(fields[2], "the end"))
     return Label(qid, query.strip(), fields[0], (span,), place=place)
+
+
+def rewrite(source: Path, reading: Reading, changes: Changes, out: Path) -> None:
+    def moved(line: str, change: Change) -> list[str]:
+        before, start, space, end, rest = _TIMES.split(line, maxsplit=1)
+        times = (moved_times((start, end), change.before[0], span, rate_of(reading)) for span in change.after)
+        return [before + space.join(pair) + rest for pair in times]
+
+    rewrite_lines(source, reading.encoding, changes, out, moved)

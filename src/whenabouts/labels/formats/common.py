@@ -1,17 +1,22 @@
 """What several formats share."""
 
 import json
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from whenabouts.core.errors import WhenaboutsError, setting
-from whenabouts.core.spans import Span
+from whenabouts.core.spans import Span, clock_text
 from whenabouts.core.storage import write_text
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row
+
+# What people call a field that holds the sentence, and one that holds an aside.
+SENTENCE_NAME = re.compile(r"sentence|query|caption|descri|narrat|transcri", re.IGNORECASE)
+REMARK_NAME = re.compile(r"(?<![a-z])(?:note|remark|comment|feedback|issue)", re.IGNORECASE)
 
 
 def units_per_second(unit: str | None, fps: float | None) -> float:
@@ -22,13 +27,35 @@ def units_per_second(unit: str | None, fps: float | None) -> float:
     return fps
 
 
+def rate_of(reading: Reading) -> float:
+    """How many of the file's units make a second."""
+    return 60 if reading.time_unit == "mm:ss" else units_per_second(reading.time_unit, reading.fps)
+
+
 def in_seconds(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:
     """Apply `time_unit`, for a format that does not fix its own unit."""
-    rate = 60 if reading.time_unit == "mm:ss" else units_per_second(reading.time_unit, reading.fps)
+    rate = rate_of(reading)
     for row in rows:
         if rate != 1 and isinstance(row, Label):
             row = replace(row, spans=tuple(Span(start / rate, end / rate) for start, end in row.spans))
         yield row
+
+
+def moved_times(written: Sequence[Any], before: Span, after: Span, rate: float = 1) -> list[Any]:
+    """A start and an end as they are to be written. One that has not moved is the very value that was there."""
+    return [
+        value if new == old else _time_like(value, new * rate, rate)
+        for value, old, new in zip(written, before, after, strict=True)
+    ]
+
+
+def _time_like(written: Any, time: float, rate: float) -> Any:
+    if isinstance(written, str) and ":" in written:
+        return clock_text(time, 3, with_hours=written.count(":") > 1)
+    is_whole = "." not in str(written)
+    time = round(time, 3)
+    number = round(time) if is_whole and (rate != 1 or time == round(time)) else float(time)
+    return str(number) if isinstance(written, str) else number
 
 
 def annotated_by(who: object) -> dict[str, str]:
@@ -64,3 +91,8 @@ def by_video(labels: Iterable[Label]) -> dict[str, list[Label]]:
 
 def write_json(document: Any, path: Path) -> None:
     write_text(path, json.dumps(document) + "\n")
+
+
+def video_folder(reading: Reading) -> Path | None:
+    """Where the videos are, if that is known."""
+    return next((Path(each) for each in (reading.videos, reading.durations) if each and Path(each).is_dir()), None)

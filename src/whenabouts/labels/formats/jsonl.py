@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from whenabouts.labels import values
-from whenabouts.labels.formats.common import in_seconds
+from whenabouts.labels.changes import ORIGINAL_WINDOWS, Change, Changes, paired, row_by_row
+from whenabouts.labels.editing import Several, edited_json, rewrite_lines
+from whenabouts.labels.formats.common import in_seconds, moved_times, rate_of
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row, RowError, attempt
@@ -48,6 +50,37 @@ def _from_record(place: str, record: Any, index: int) -> Label:
     )
 
 
+def rewrite(source: Path, reading: Reading, changes: Changes, out: Path) -> None:
+    def moved(line: str, change: Change) -> list[str]:
+        return [edited_json(line, lambda record: _move(record, change, rate_of(reading)))]
+
+    rewrite_lines(source, reading.encoding, changes, out, moved)
+
+
+def edit_records(records: list[Any], reading: Reading, changes: Changes) -> None:
+    for index, record in enumerate(records):
+        if (change := changes.get(f"item {index + 1}")) and change.drops:
+            records[index] = Several([])
+        elif change and change.moves:
+            _move(record, change, rate_of(reading))
+
+
+def _move(record: dict[str, Any], change: Change, rate: float) -> None:
+    has_windows = "relevant_windows" in record
+    windows = record["relevant_windows"] if has_windows else [[record["start"], record["end"]]]
+    fates, added = paired(change.before, change.after)
+    moved = [
+        moved_times(window, span, fate, rate)
+        for window, span, fate in zip(windows, change.before, fates, strict=True)
+        if fate
+    ] + [moved_times(windows[0], change.before[0], span, rate) for span in added]
+    if not has_windows:
+        record["start"], record["end"] = moved[0]
+    if has_windows or len(moved) > 1:
+        record["relevant_windows"] = moved
+    record.setdefault(ORIGINAL_WINDOWS, windows)
+
+
 def _to_record(label: Label) -> dict[str, Any]:
     own = {
         "qid": label.qid,
@@ -58,6 +91,8 @@ def _to_record(label: Label) -> dict[str, Any]:
         "group": label.group,
     }
     extra = {f"other {key}" if key in own else key: value for key, value in label.extra.items()}
+    if any(row.extra != label.merged[0].extra for row in label.merged):
+        extra["rows"] = [{"relevant_windows": row.spans, **row.extra} for row in row_by_row(label)]
     return {key: value for key, value in own.items() if value is not None} | extra
 
 

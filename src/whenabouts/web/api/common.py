@@ -57,6 +57,10 @@ def download(name: str, media_type: str, write: Callable[[Path], object]) -> Fil
     return FileResponse(path, media_type=media_type, filename=name, background=BackgroundTask(folder.cleanup))
 
 
+def media_type_of(suffix: str) -> str:
+    return _EXPORT_TYPES.get(suffix.lower().lstrip("."), "application/octet-stream")
+
+
 def label_file(stem: str, format: ExportFormat, exported: Sequence[Label]) -> FileResponse:
     if not exported:
         raise WhenaboutsError("there are no labels to export")

@@ -1,8 +1,10 @@
 """An audit's labels, and decisions about them."""
 
+import shutil
 from collections import Counter
 from itertools import chain
-from typing import Annotated, Any, get_args
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
 
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import FileResponse
@@ -12,7 +14,16 @@ from whenabouts.auditing.results import Reason
 from whenabouts.core.console import printable
 from whenabouts.labels import limits
 from whenabouts.projects.review import Action, AuditRun, Decision, Review
-from whenabouts.web.api.common import SENDS_LABELS, Body, ExportFormat, RowId, Seconds, label_file
+from whenabouts.web.api.common import (
+    SENDS_LABELS,
+    Body,
+    ExportFormat,
+    RowId,
+    Seconds,
+    download,
+    label_file,
+    media_type_of,
+)
 
 Position = Annotated[int, Query(ge=0, description="From 0, the most suspect; the flagged come first.")]
 Spans = list[tuple[float, float]]
@@ -27,6 +38,7 @@ class Decided(BaseModel):
 
 class ReviewState(BaseModel):
     folder: str
+    file: str | None = Field(description="The name of the user's label file or folder, if it can be handed back.")
     revision: str = Field(description="Differs once the audit has been run again.")
     summary: list[str]
     too_weak: bool
@@ -43,6 +55,7 @@ class Suspect(BaseModel):
     key: str = Field(description="Stands for the label's video, sentence and spans, in this audit or a later one.")
     position: int
     qid: int | str
+    place: str = Field(description="Where its rows are in the user's file, as in `line 12`; empty if not known.")
     query: str
     video: str
     video_id: str | None = Field(description="None where the audit had only features.")
@@ -108,9 +121,26 @@ def routes(opened: Review | None) -> APIRouter:
             raise HTTPException(404, "that decision has already been undone")
 
     @router.get("/export", **SENDS_LABELS)
-    def export_reviewed(format: ExportFormat = "jsonl", corrections: bool = False) -> FileResponse:
-        """A label file that `train` takes. `corrections` adds the audit's own, for labels with no decision."""
-        return label_file("reviewed", format, review().labels(corrections))
+    def export_reviewed(
+        format: ExportFormat | Literal["original"] = "jsonl", corrections: bool = False
+    ) -> FileResponse:
+        """A label file that `train` takes. `corrections` adds the audit's own, for labels with no decision.
+
+        `original`, or the format that the labels came in, gives the user's own file; a folder comes as a zip.
+        """
+        file = review().edition().audit.given.file
+        if format != "original" and not (file and file.suffix.lower() == f".{format}"):
+            return label_file("reviewed", format, review().labels(corrections))
+
+        def write(path: Path) -> None:
+            if file and file.is_folder:
+                review().hand_back(folder := path.with_suffix(""), corrections)
+                shutil.make_archive(str(folder), "zip", folder)
+            else:
+                review().hand_back(path, corrections)
+
+        suffix = "" if file is None else ".zip" if file.is_folder else file.suffix
+        return download(printable(f"reviewed{suffix}"), media_type_of(suffix), write)
 
     return router
 
@@ -122,6 +152,7 @@ def _state(review: Review) -> ReviewState:
     actions, summary = Counter(decision.action for decision in decisions), edition.audit.summary
     return ReviewState(
         folder=printable(str(review.folder)),
+        file=printable(file.name) if (file := edition.audit.given.file) else None,
         revision=edition.stamp,
         summary=summary.sentences(),
         too_weak=summary.too_weak,
@@ -147,6 +178,7 @@ def _suspect(edition: AuditRun, position: int, decision: Decision | None) -> Sus
         key=edition.keys[position],
         position=position,
         qid=label.qid,
+        place=printable(label.places),
         query=label.query,
         video=label.video,
         video_id=edition.video_ids.get(label.video),

@@ -87,10 +87,10 @@ function showProgress() {
 }
 
 function showSuspect() {
-  const { query, video, qid, extra, spans, suggested, decision, reason, suspicion, flagged } = suspect;
+  const { query, video, qid, place: row, extra, spans, suggested, decision, reason, suspicion, flagged } = suspect;
   byId("suspect-query").textContent = query;
   const columns = Object.entries(extra).filter(([, value]) => typeof value !== "object");
-  const about = [video, `qid ${qid}`, ...columns.map(([name, value]) => `${name}: ${value}`)];
+  const about = [video, row || `qid ${qid}`, ...columns.map(([name, value]) => `${name}: ${value}`)];
   byId("suspect-about").replaceChildren(...about.flatMap((text, at) => [at ? " · " : "", make("span.text", {}, text)]));
   byId("suspect-about").title = about.join("\n");
   const outcome = decision && OUTCOMES[decision.action];
@@ -176,7 +176,12 @@ async function offerExport() {
   byId("corrections-row").hidden = !state.undecided_corrections;
   byId("corrections-text").textContent =
     `Also apply the audit's ${counted(state.undecided_corrections, "confident correction")} not yet reviewed`;
+  const [own, lines] = ["export-original", "export-jsonl"].map(byId);
+  own.hidden = !state.file;
+  own.title = `${state.file}, with only the decided times changed`;
+  lines.classList.toggle("primary", own.hidden);
   byId("export-dialog").showModal();
+  (own.hidden ? lines : own).focus();
 }
 
 function step(by) {
