@@ -1,5 +1,6 @@
 """Matching the names that labels give their videos with the files or feature keys that exist."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -27,11 +28,13 @@ def match_names(wanted: Iterable[str], available: Iterable[str], where: str) -> 
     exact = set(available)
     by_path: dict[Parts, list[Named]] = defaultdict(list)
     by_tail: dict[Parts, list[Named]] = defaultdict(list)
+    by_upload_name: dict[str, list[Named]] = defaultdict(list)
     for name in sorted(exact):
         parts, suffix = _split(name)
         by_path[parts].append((parts, suffix, name))
         for first in range(1, len(parts)):
             by_tail[parts[first:]].append((parts, suffix, name))
+        by_upload_name[_upload_name(parts[-1])].append(((_upload_name(parts[-1]),), suffix, name))
     matches: dict[str, str] = {}
     claims: dict[str, tuple[Parts, str]] = {}
     for name in wanted:
@@ -41,6 +44,8 @@ def match_names(wanted: Iterable[str], available: Iterable[str], where: str) -> 
         else:
             no_longer = [named for first in range(len(parts)) for named in by_path.get(parts[first:], ())]
             fitting = _best_fits(parts, suffix, no_longer + by_tail.get(parts, []))
+            if not fitting and len(parts) == 1:
+                fitting = _best_fits(parts, suffix, by_upload_name.get(parts[0], []))
         if len(fitting) > 1:
             raise WhenaboutsError(
                 f"{name!r} fits both {fitting[0]!r} and {fitting[1]!r} in {where}; give its relative path in the labels"
@@ -57,6 +62,11 @@ def match_names(wanted: Iterable[str], available: Iterable[str], where: str) -> 
 
 def could_be_one_video(first: str, second: str) -> bool:
     return first == second or bool(_shared_tail(_split(first)[0], _split(second)[0]))
+
+
+def _upload_name(stem: str) -> str:
+    """What Label Studio calls an uploaded file, by the rule of Django's `get_valid_filename`."""
+    return re.sub(r"[^-\w.]", "", stem.lstrip().replace(" ", "_"))
 
 
 def _best_fits(parts: Parts, suffix: str, namesakes: list[Named]) -> list[str]:

@@ -68,12 +68,12 @@ def edit_records(records: list[Any], reading: Reading, changes: Changes) -> None
 def _move(record: dict[str, Any], change: Change, rate: float) -> None:
     has_windows = "relevant_windows" in record
     windows = record["relevant_windows"] if has_windows else [[record["start"], record["end"]]]
-    fates, added = paired(change.before, change.after)
+    origins, _ = paired(change.after, change.before)
+    written = dict(zip(change.before, windows, strict=True))
     moved = [
-        moved_times(window, span, fate, rate)
-        for window, span, fate in zip(windows, change.before, fates, strict=True)
-        if fate
-    ] + [moved_times(windows[0], change.before[0], span, rate) for span in added]
+        moved_times(written[origin or change.before[0]], origin or change.before[0], span, rate)
+        for origin, span in zip(origins, change.after, strict=True)
+    ]
     if not has_windows:
         record["start"], record["end"] = moved[0]
     if has_windows or len(moved) > 1:
