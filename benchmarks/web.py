@@ -74,6 +74,11 @@ def _server(scratch):
             process.terminate()
 
 
+def _api(address):
+    base, _, token = address.partition("?token=")
+    return httpx.Client(base_url=base, headers={"Authorization": f"Bearer {token}"}, timeout=300, trust_env=False)
+
+
 def _time_report(scratch, page):
     render(scratch, 1, seed=0)
     draw = random.Random(0)
@@ -107,7 +112,7 @@ def _time_opening(audit, page, address, started):
 
 
 def _time_searches(page, address):
-    with httpx.Client(base_url=address, timeout=300, trust_env=False) as api:
+    with _api(address) as api:
         while not api.get("api/library").json()["warm"]:
             time.sleep(0.5)
         bare = [_seconds(api.post, "api/search", json={"query": query}) for query in QUERIES]
@@ -152,7 +157,7 @@ def _client(address, seed, deadline):
         succeeded.append(True)
         return answer
 
-    with httpx.Client(base_url=address, timeout=120, trust_env=False) as api:
+    with _api(address) as api:
         while time.monotonic() < deadline:
             try:
                 query = f"{draw.choice(QUERIES)} at {draw.randrange(1000)}"

@@ -96,7 +96,12 @@ def audit(tmp_path, labels, suspects):
 @pytest.fixture
 def client():
     """Start an application with these options, and return a client that calls it in this process."""
-    return lambda **options: TestClient(create_app(**options), base_url="http://localhost:8765")
+
+    def start(**options):
+        app = create_app(**options)
+        return TestClient(app, base_url="http://localhost:8765", headers={"Authorization": f"Bearer {app.state.token}"})
+
+    return start
 
 
 @pytest.fixture(scope="module")
@@ -116,9 +121,10 @@ def visit(browser):
     """Serve an application on a free port and open its page, which must raise nothing and fetch nothing else."""
     faults = []
 
-    def open_page(path="", **options):
+    def open_page(**options):
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        config = uvicorn.Config(create_app(**options), log_level="critical", ws="none", timeout_graceful_shutdown=1)
+        app = create_app(**options)
+        config = uvicorn.Config(app, log_level="critical", ws="none", timeout_graceful_shutdown=1)
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -132,7 +138,7 @@ def visit(browser):
         page.on(
             "request", lambda request: address in request.url or request.url[:5] == "data:" or faults.append(request)
         )
-        page.goto(address + path)
+        page.goto(f"{address}?token={app.state.token}")
         return page
 
     with ExitStack() as stack:

@@ -164,7 +164,7 @@ def test_review_by_keyboard_across_a_restart(visit, footage, labels, suspects, t
 
 
 def test_timelines_work_with_no_video_behind_a_token_on_a_phone(visit, audit):
-    page = visit("?token=a-long-enough-secret", audit=audit, token="a-long-enough-secret")
+    page = visit(audit=audit, token="a-long-enough-secret")
     page.set_viewport_size({"width": 360, "height": 700})
     expect(view(page)).to_contain_text("features alone")
     page.mouse.click(*x_of(page, 10, 30))

@@ -1,6 +1,7 @@
 import socket
 
 import pytest
+from fastapi.testclient import TestClient
 
 from whenabouts.core.errors import WhenaboutsError
 
@@ -44,14 +45,33 @@ def test_a_huge_or_endless_body_is_refused(client):
     assert api.post("/api/search", content=iter([b"{}"])).status_code == 411
 
 
-@pytest.mark.parametrize(("host", "token"), [("0.0.0.0", None), ("", None), ("::", None), ("0.0.0.0", "short")])
-def test_beyond_loopback_a_real_token_is_needed(client, host, token):
+@pytest.mark.parametrize("token", ["", "short", "has a space in it"])
+def test_a_weak_token_is_refused(client, token):
     with pytest.raises(WhenaboutsError, match="token"):
-        client(host=host, token=token)
+        client(token=token)
+
+
+def test_without_a_token_each_server_makes_its_own(client, monkeypatch):
+    api, other = client(), client()
+    assert api.get("/api/library").status_code == 200
+    assert api.get("/api/library", headers=other.headers).status_code == 401
+    del api.headers["Authorization"]
+    assert {api.get(path).status_code for path in ("/", "/?token=", "/?token=None", "/api/library")} == {401}
+    monkeypatch.setenv("WHENABOUTS_TOKEN", TOKEN)
+    assert client().app.state.token == TOKEN
+
+
+def test_the_printed_address_lets_its_visitor_in(command, monkeypatch):
+    served = []
+    monkeypatch.setattr("uvicorn.Server.run", lambda server, _: served.append(server.config.app))
+    for options in [], ["--token", "with#&%41+in/it="]:
+        address = command("serve", "--port", 0, *options).out.strip()
+        assert TestClient(served.pop()).get(address).status_code == 200
 
 
 def test_the_token_is_asked_of_everything(client):
     api = client(host="0.0.0.0", token=TOKEN)
+    del api.headers["Authorization"]
     paths = ["/", "/?token=wrong", f"/api/library?token={TOKEN}", "/openapi.json", "/static/main.js"]
     assert {api.get(path).status_code for path in paths} == {401}
     bearer = {"Authorization": f"Bearer {TOKEN}"}

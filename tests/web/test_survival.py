@@ -27,7 +27,9 @@ def server(audit, tmp_path):
     command = [sys.executable, "-m", "whenabouts", "serve", "--port", "0", "--audit", audit, "--kept", tmp_path / "k"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
-            with httpx.Client(base_url=process.stdout.readline().strip(), timeout=60, trust_env=False) as api:
+            address, _, token = process.stdout.readline().strip().partition("?token=")
+            bearer = {"Authorization": f"Bearer {token}"}
+            with httpx.Client(base_url=address, headers=bearer, timeout=60, trust_env=False) as api:
                 yield process, api
         finally:
             process.kill()

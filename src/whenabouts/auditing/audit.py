@@ -11,9 +11,10 @@ from whenabouts.auditing.given import Given, given_of
 from whenabouts.auditing.judging import judge_labels
 from whenabouts.auditing.lag import systematic_lag
 from whenabouts.auditing.report import write_report
-from whenabouts.auditing.results import REPORT, Audit, Summary, file_names
+from whenabouts.auditing.results import REPORT, Audit, Summary, file_names, is_as_audited
 from whenabouts.core.errors import WhenaboutsError
-from whenabouts.core.storage import StrPath, refuse_to_replace_input
+from whenabouts.core.outputs import Outputs
+from whenabouts.core.storage import StrPath
 from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
 from whenabouts.labels import handing_back, recognition
@@ -36,6 +37,7 @@ def audit(
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
     show_emails: bool = False,
+    overwrite: bool = False,
     **source: Unpack[SourceOptions],
 ) -> Audit:
     """Judge every label by networks that never trained on its video. An interrupted run resumes.
@@ -46,6 +48,7 @@ def audit(
         settings: Changes to the training settings, as for `train`.
         seed: Seeds the split and the networks.
         show_emails: Leave email addresses in the report, which otherwise holds none.
+        overwrite: Replace files in `out` that are not an earlier audit's own, or have been edited since.
         source: Where the videos or features are, and how to read the labels.
 
     Returns:
@@ -57,16 +60,15 @@ def audit(
     chosen = resolve("default", {**(settings or {}), "co_teaching": True, "objective": "likelihood"})
     folder, options = None if out is None else Path(out), Source.of(**source)
     file = Path(labels) if isinstance(labels, str | PathLike) else None
-    if folder and file:
-        for name in file_names(file):
-            refuse_to_replace_input(folder / name, file)
+    files = [folder / name for name in file_names(file)] if folder else []
+    outputs = Outputs("audit", files, overwrite, inputs=[file], looks_own=is_as_audited)
     # Taken first, since the user may go on editing the file while videos are encoded.
     copy = Copy.of(file, options.reading) if file and (file.is_file() or file.is_dir()) else None
     if file and copy and recognition.format_of(file, options.reading) not in handing_back._REWRITERS:
         copy = None
     loaded = loading.load(labels, options)
     given = given_of(loaded.rows, loaded.labels, loaded.missing_videos, copy)
-    with locked_folder(folder) as checkpoint:
+    with locked_folder(folder) as checkpoint, outputs.writing():
         fitted = fit(loaded.labels, loaded.features, chosen, seed, checkpoint=checkpoint)
         result = audit_of(fitted, loaded.video_files, given)
         if folder and processes.rank() == 0:

@@ -17,12 +17,13 @@ from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.spans import Span
 from whenabouts.core.storage import StrPath, check_format_version, write_text
 from whenabouts.labels.changes import ORIGINAL_WINDOWS, Change, changed, row_changes
-from whenabouts.labels.formats.folder import FINDINGS, HANDED_BACK
+from whenabouts.labels.formats.folder import FINDINGS, HANDED_BACK, label_files
 from whenabouts.labels.label import Label
 from whenabouts.labels.textfiles import write_json_lines
 
 FORMAT_VERSION = 2
 SUMMARY, CORRECTED, REPORT, GIVEN = "summary.json", f"{HANDED_BACK}.jsonl", "report.html", "given.zip"
+_SECONDS_TO_COPY = 0.25  # a copy of the folder dates its files in any order
 
 Moves = Mapping[int | str, tuple[Span, ...]]
 """The new spans of some labels, by qid. A label with none is dropped."""
@@ -157,7 +158,7 @@ class Audit:
         summary = self.summary.model_copy(update={"format_version": FORMAT_VERSION})
         write_text(folder / SUMMARY, summary.model_dump_json(indent=2) + "\n")
         if self.given.file is None or self.corrected_name != CORRECTED:
-            labels.write(self.corrected(), folder / CORRECTED)
+            labels.write(self.corrected(), folder / CORRECTED, overwrite=True)
         if self.given.file:
             self.hand_back(self.corrections, folder / self.corrected_name, with_findings=True)
 
@@ -186,10 +187,22 @@ class Audit:
             raise WhenaboutsError(f"the audit in {folder} is damaged; run `audit` again") from error
 
 
-def file_names(label_file: Path) -> list[str]:
+def file_names(label_file: Path | None = None) -> list[str]:
     """All that an audit of these labels writes in its folder."""
-    own = _corrected_name("" if label_file.is_dir() else label_file.suffix)
-    return list(dict.fromkeys([FINDINGS, SUMMARY, REPORT, GIVEN, CORRECTED, own]))
+    own = [_corrected_name(label_file.suffix)] if label_file else []
+    if label_file and label_file.is_dir():
+        own = [f"{HANDED_BACK}/{file}" for file in label_files(label_file)]
+    return list(dict.fromkeys([FINDINGS, SUMMARY, REPORT, GIVEN, CORRECTED, *own]))
+
+
+def is_as_audited(path: Path) -> bool:
+    """Whether a file is one that every audit writes, and is no newer than the summary beside it."""
+    summary = path.with_name(SUMMARY)
+    try:
+        Summary.model_validate_json(summary.read_bytes())
+    except (OSError, ValueError):
+        return False
+    return path.name in file_names() and path.stat().st_mtime <= summary.stat().st_mtime + _SECONDS_TO_COPY
 
 
 def _corrected_name(suffix: str) -> str:

@@ -85,6 +85,9 @@ ChangesOption = Annotated[
 ]
 LibraryOption = Annotated[Path | None, typer.Option("--library", metavar="DIR", help="Where encoded videos are kept.")]
 EncodingOption = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help=_ENCODING)]
+OverwriteOption = Annotated[
+    bool, typer.Option("--overwrite", help="Replace files that are not this command's own earlier output.")
+]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32, metavar="N", help="One seed gives one result.")]
 
 

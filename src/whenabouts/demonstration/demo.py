@@ -5,20 +5,22 @@ from pathlib import Path
 
 from whenabouts import labels
 from whenabouts.auditing.audit import audit
-from whenabouts.auditing.results import REPORT, Audit
+from whenabouts.auditing.results import REPORT, Audit, file_names
 from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.moments import Moment
+from whenabouts.core.outputs import Outputs
 from whenabouts.core.spans import label_iou
 from whenabouts.core.storage import StrPath, write_text
 from whenabouts.data.options import SourceOptions
 from whenabouts.demonstration.footage import render
+from whenabouts.inference.folder import DESCRIPTION
 from whenabouts.labels.noise import corrupt_labels
 from whenabouts.library.indexing import index
 from whenabouts.metrics.evaluation import evaluate
 from whenabouts.search.find import find
 from whenabouts.search.predict import predict
-from whenabouts.training.train import train
+from whenabouts.training.train import PLOT, train
 
 VIDEOS, UNSEEN_VIDEOS, SPOILT_SHARE = 48, 12, 0.25
 QUERY = "the inspector calls"  # the videos' own name for a purple creature, which no pretrained encoder can know
@@ -37,13 +39,25 @@ class Demo:
     to_look_at: list[Path]
 
 
-def demo(out: StrPath = "whenabouts-demo", encoder: str | None = None) -> Demo:
-    """Draw videos, spoil some of their labels, train, audit and find, all in the folder `out`."""
+def demo(out: StrPath = "whenabouts-demo", encoder: str | None = None, *, overwrite: bool = False) -> Demo:
+    """Draw videos, spoil some of their labels, train, audit and find, all in the folder `out`.
+
+    That must be empty or an earlier demo's. Files there that have been edited since are refused, unless `overwrite`.
+    """
     folder = Path(out)
-    marker, videos = folder / MARKER, folder / "videos"
+    marker = folder / MARKER
     if folder.exists() and any(folder.iterdir()) and not (marker.is_file() and marker.read_bytes() == ABOUT.encode()):
         raise WhenaboutsError(f"{folder} holds other files; give the demo an empty folder with {setting('out')}")
-    write_text(marker, ABOUT)
+    files = [folder / name for name in ("labels.jsonl", "test.jsonl", "found.png")]
+    files += [folder / "model" / name for name in (DESCRIPTION, PLOT)]
+    files += [folder / "audit" / name for name in file_names()]
+    with Outputs("demo", files, overwrite, looks_own=lambda _: True).writing():  # the marker vouches for them
+        write_text(marker, ABOUT)
+        return _run(folder, encoder)
+
+
+def _run(folder: Path, encoder: str | None) -> Demo:
+    videos = folder / "videos"
     videos.mkdir(exist_ok=True)
     source: SourceOptions = {"videos": videos, "library": folder / "library", "encoder": encoder}
 
@@ -74,5 +88,5 @@ def demo(out: StrPath = "whenabouts-demo", encoder: str | None = None) -> Demo:
     found = find(QUERY, files, model=model, top=3, library=source["library"], timeline=folder / "found.png")
 
     scores = {"blind": untrained.blind or {}, "training-free": untrained.scores, "trained": trained.scores}
-    pictures = [folder / "found.png", folder / "audit" / REPORT, folder / "model" / "training.png"]
+    pictures = [folder / "found.png", folder / "audit" / REPORT, folder / "model" / PLOT]
     return Demo(scores, audited, truly_wrong, found, [path for path in pictures if path.exists()])

@@ -8,8 +8,9 @@ from statistics import fmean
 from typing import Unpack, get_args
 
 from whenabouts.core.errors import WhenaboutsError, did_you_mean, setting
+from whenabouts.core.outputs import Outputs
 from whenabouts.core.spans import Span, label_iou
-from whenabouts.core.storage import StrPath, refuse_to_replace_input
+from whenabouts.core.storage import StrPath
 from whenabouts.labels.formats import jsonl
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import NoiseKind, Reading, ReadingOptions
@@ -41,6 +42,7 @@ def corrupt(
     level: float | None = None,
     seed: int = 0,
     truth: StrPath | None = None,
+    overwrite: bool = False,
     **reading: Unpack[ReadingOptions],
 ) -> Corruption:
     """Write a noisy copy of a label file to `out`, and the clean labels, marked `corrupted` or not, to `truth`.
@@ -49,16 +51,17 @@ def corrupt(
     """
     out = Path(out)
     truth = Path(truth) if truth else out.with_name(f"{out.stem}.truth.jsonl")
-    for path in out, truth:
-        refuse_to_replace_input(path, labels, reading.get("durations"))
+    inputs = labels, reading.get("durations")
+    outputs = Outputs("labels corrupt", [out, truth], overwrite, inputs=inputs, is_quick=True)
     if out.resolve() == truth.resolve() or truth.suffix != ".jsonl":
         raise WhenaboutsError(f"the truth needs a .jsonl file of its own, not {truth}")
     clean = read(labels, Reading(**reading))
     noisy = corrupt_labels(clean, kind, (0.5 if level is None else 1.0) if ratio is None else ratio, seed, level)
     changed = [new.spans != old.spans or new.query != old.query for new, old in zip(noisy, clean, strict=True)]
-    write(noisy, out)
     marked = zip(clean, changed, strict=True)
-    jsonl.write([replace(label, extra={**label.extra, "corrupted": flag}) for label, flag in marked], truth)
+    with outputs.writing():
+        write(noisy, out)
+        jsonl.write([replace(label, extra={**label.extra, "corrupted": flag}) for label, flag in marked], truth)
     ious = [
         (label_iou(new.spans, old.spans) if new.query == old.query else 0.0)
         for new, old, flag in zip(noisy, clean, changed, strict=True)

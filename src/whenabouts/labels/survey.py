@@ -7,12 +7,13 @@ from typing import Unpack
 import numpy as np
 
 from whenabouts.core.errors import setting
+from whenabouts.core.outputs import Outputs
 from whenabouts.core.spans import Floats
-from whenabouts.core.storage import StrPath, check_drawing_name, refuse_to_replace_input
+from whenabouts.core.storage import StrPath, check_drawing_name
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import Reading, ReadingOptions
 from whenabouts.labels.problems import Outcome, Problem
-from whenabouts.labels.reading import Labels, collection_paused, origin_of, parse
+from whenabouts.labels.reading import Labels, collection_paused, parse
 from whenabouts.labels.validation import validate
 
 _BINS = 25
@@ -50,15 +51,18 @@ class Survey:
 
 
 @collection_paused()
-def check(labels: Labels, *, plot: StrPath | None = None, **reading: Unpack[ReadingOptions]) -> Survey:
+def check(
+    labels: Labels, *, plot: StrPath | None = None, overwrite: bool = False, **reading: Unpack[ReadingOptions]
+) -> Survey:
     """Read a label file to its end, whatever is wrong with its rows, and draw its spans to `plot`."""
+    outputs = Outputs("labels check", [plot], overwrite, inputs=[labels], is_quick=True)
     if plot is not None:
-        refuse_to_replace_input(Path(plot), origin_of(labels))
         check_drawing_name(plot)
     name, rows = parse(labels, Reading(**reading))
     survey = Survey(name, *validate(rows))
     if plot is not None and len(survey.lengths()):
-        _draw(survey, Path(plot))
+        with outputs.writing():
+            _draw(survey, Path(plot))
     return survey
 
 

@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from whenabouts.core.console import log, printable
 from whenabouts.core.errors import WhenaboutsError, setting
-from whenabouts.core.storage import StrPath, refuse_to_replace_input
+from whenabouts.core.outputs import Outputs
+from whenabouts.core.storage import StrPath
 from whenabouts.labels.changes import row_by_row
 from whenabouts.labels.formats import activitynet, jsonl, label_studio, label_studio_predictions, subtitles, table
 from whenabouts.labels.formats.common import by_video
@@ -21,16 +22,25 @@ _BY_SUFFIX: dict[str, LabelFormat] = {".jsonl": "jsonl", ".csv": "csv", ".tsv": 
 _NOT_IN_NAMES = set('\\:*?"<>|')
 
 
-def convert(labels: StrPath, out: StrPath, *, to: LabelFormat | None = None, **reading: Unpack[ReadingOptions]) -> int:
+def convert(
+    labels: StrPath,
+    out: StrPath,
+    *,
+    to: LabelFormat | None = None,
+    overwrite: bool = False,
+    **reading: Unpack[ReadingOptions],
+) -> int:
     """Write the usable labels of one file to another, and return how many were written."""
-    refuse_to_replace_input(Path(out), labels, reading.get("durations"))
-    return write(read(labels, Reading(**reading)), out, to)
+    inputs = labels, reading.get("durations")
+    with Outputs("labels convert", [out], overwrite, inputs=inputs, is_quick=True).writing():
+        return write(read(labels, Reading(**reading)), out, to)
 
 
-def write(labels: Sequence[Label], path: StrPath, to: LabelFormat | None = None) -> int:
+def write(labels: Sequence[Label], path: StrPath, to: LabelFormat | None = None, *, overwrite: bool = False) -> int:
     """Write labels, and return how many the format could hold.
 
     `.json` is Label Studio's form for labels that came from there, and ActivityNet's otherwise; `to` overrides it.
+    A file that holds anything but this function's own earlier output is refused, unless `overwrite`.
     """
     path = Path(path)
     to = to or _format_of(path, labels)
@@ -39,7 +49,8 @@ def write(labels: Sequence[Label], path: StrPath, to: LabelFormat | None = None)
     held = labels if to in ("jsonl", "csv") else [label for label in labels if label.spans]
     if labels and not held:
         raise WhenaboutsError(f"no label has spans, and {to} holds only those that do; write .jsonl or .csv")
-    _WRITERS[to](held, path)
+    with Outputs("labels.write", [path], overwrite, is_quick=True).writing():
+        _WRITERS[to](held, path)
     if len(held) < len(labels):
         log.warning("%s: left out %s without spans", path, counted(len(labels) - len(held), "label"))
     return len(held)

@@ -1,5 +1,6 @@
 """The predictions file: JSON Lines as in QVHighlights."""
 
+import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -41,6 +42,16 @@ def read(path: StrPath, encoding: str | None = None) -> list[Prediction]:
         except RowError as error:
             raise WhenaboutsError(f"{path}, {place}: {error}") from error
     return list(predictions.values())
+
+
+def is_as_written(path: Path) -> bool:
+    """Whether a file is, to the last space and digit, what `write` makes of its predictions and their curves."""
+    try:
+        found = read(path)
+    except WhenaboutsError:
+        return False
+    again = "".join(json.dumps(_to_record(prediction)) + "\n" for prediction in found)
+    return all(prediction.relevance for prediction in found) and again.encode() == path.read_bytes()
 
 
 def _to_record(prediction: Prediction) -> dict[str, Any]:

@@ -13,8 +13,9 @@ from whenabouts import encoders
 from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.moments import Found, Moment
+from whenabouts.core.outputs import Outputs
 from whenabouts.core.spans import clock_text
-from whenabouts.core.storage import StrPath, check_drawing_name, refuse_to_replace_input
+from whenabouts.core.storage import StrPath, check_drawing_name
 from whenabouts.exports.clips import save_clips
 from whenabouts.library.catalogue import Library
 from whenabouts.library.indexing import index
@@ -41,6 +42,7 @@ def find(
     subtitles: bool = True,
     library: StrPath | Library | None = None,
     encoder: StrPath | None = None,
+    overwrite: bool = False,
 ) -> list[Moment]:
     """The moments when `sentence` happens, best first; none where there is no confident match.
 
@@ -49,7 +51,8 @@ def find(
     """
     query = _query(sentence)
     check_request(query, top, min_score)
-    _check_outputs(sentence, query, clips, padding, timeline, explain)
+    _check_outputs(query, clips, padding, timeline, explain)
+    drawings = Outputs("find", [timeline, explain], overwrite, inputs=[sentence] if isinstance(query, Picture) else [])
     from whenabouts.search.searcher import Searcher
 
     searcher = Searcher(library, model, encoder, subtitles)
@@ -66,9 +69,11 @@ def find(
     if found.moments and timeline is not None:
         from whenabouts.exports.timeline import draw_timeline
 
-        draw_timeline(searcher, query, found.moments, Path(timeline))
+        with drawings.writing():
+            draw_timeline(searcher, query, found.moments, Path(timeline))
     if explain is not None:
-        _explain(searcher, str(query), [*found.moments, *found.doubtful], Path(explain))
+        with drawings.writing():
+            _explain(searcher, str(query), [*found.moments, *found.doubtful], Path(explain))
     return found.moments
 
 
@@ -87,7 +92,6 @@ def _query(given: StrPath | Picture) -> str | Picture:
 
 
 def _check_outputs(
-    given: StrPath | Picture,
     query: str | Picture,
     clips: StrPath | None,
     padding: float,
@@ -102,8 +106,6 @@ def _check_outputs(
         raise WhenaboutsError(f"{setting('explain')} needs a sentence, not a picture")
     for drawing in (Path(each) for each in (timeline, explain) if each is not None):
         check_drawing_name(drawing)
-        if isinstance(query, Picture) and not isinstance(given, Picture):
-            refuse_to_replace_input(drawing, given)
 
 
 def _encoded(paths: Sequence[StrPath], searcher: Searcher, encoder: StrPath | None) -> list[str]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Unpack
 
 from whenabouts.core.console import progress
-from whenabouts.core.storage import StrPath, refuse_to_replace_input
+from whenabouts.core.outputs import Outputs
+from whenabouts.core.storage import StrPath
 from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
 from whenabouts.inference.model import Ask, Model
@@ -23,25 +23,31 @@ _ANSWERS = ("relevant_clip_ids", "saliency_scores")  # the truth has no place am
 
 
 def predict(
-    labels: Labels, *, out: StrPath | None = None, model: Model | StrPath | None = None, **source: Unpack[SourceOptions]
+    labels: Labels,
+    *,
+    out: StrPath | None = None,
+    model: Model | StrPath | None = None,
+    overwrite: bool = False,
+    **source: Unpack[SourceOptions],
 ) -> list[Prediction]:
     """Up to ten moments and a relevance curve for each query, in the labels' order; also written to `out` if given.
 
     The labels need no spans. Without a model, the features must share a space with a text encoder.
     """
-    found = list(stream_predictions(labels, out, model, Source.of(**source)))
-    if out is not None:
-        predictions.write(found, out)
+    with predictions_output(labels, out, overwrite, Source.of(**source)).writing():
+        found = list(stream_predictions(labels, model, Source.of(**source)))
+        if out is not None:
+            predictions.write(found, out)
     return found
 
 
-def stream_predictions(
-    labels: Labels, out: StrPath | None, model: Model | StrPath | None, source: Source
-) -> Iterator[Prediction]:
-    """Check and load everything, then make the predictions for `out` a few at a time, as they are asked for."""
-    if out is not None:
-        inputs = [labels] if isinstance(labels, str | Path) else []
-        refuse_to_replace_input(Path(out), *inputs, *source.feature_paths, source.reading.durations)
+def predictions_output(labels: Labels, out: StrPath | None, overwrite: bool, source: Source) -> Outputs:
+    inputs = labels, *source.feature_paths, source.reading.durations
+    return Outputs("predict", [out], overwrite, inputs=inputs, looks_own=predictions.is_as_written)
+
+
+def stream_predictions(labels: Labels, model: Model | StrPath | None, source: Source) -> Iterator[Prediction]:
+    """Check and load everything, then make the predictions a few at a time, as they are asked for."""
     if model is not None and not isinstance(model, Model):
         model = Model.load(model)
     if model is not None and source.videos is not None:

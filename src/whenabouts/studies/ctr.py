@@ -60,6 +60,7 @@ TABLES: dict[str, tuple[str, Mapping[str, Mapping[str, Any]]]] = {
         },
     ),
 }
+PLOTS = "losses.png", "timelines.png"
 
 
 def study_ctr(study: Study, names: Sequence[str] = ()) -> list[Table]:

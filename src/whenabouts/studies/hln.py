@@ -29,6 +29,7 @@ REST: LevelText = "adverbials+attributives"
 POOLINGS: tuple[Pooling, ...] = "last", "max", "mean"
 LOSSES = "ground_truth", "label_smoothing", "pul", "mi_pul"
 BACKBONES = "2d-tan", "ms-2d-tan", "cbln", "ctr"
+PLOTS = "figure-2.png", "figure-7.png"
 
 
 def study_hln(study: Study, tables: Sequence[str] = (), backbones: Sequence[str] = ()) -> list[Table]:

@@ -36,6 +36,7 @@ TABLES: dict[str, tuple[str, Mapping[str, Corruption | None]]] = {
     ),
     "partial": ("Partly labelled data", {"clean": None, "50% without spans": Corruption("removed", 0.5)}),
 }
+PLOTS = ("noise.png",)
 
 
 def study_noise(

@@ -1,16 +1,19 @@
 """`study`: one of the studies, by name."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.outputs import Outputs
 from whenabouts.core.storage import StrPath
 from whenabouts.data.options import SourceOptions
 from whenabouts.labels.reading import Labels
-from whenabouts.studies.ctr import study_ctr
-from whenabouts.studies.noise import study_noise
+from whenabouts.studies import ctr, noise
 from whenabouts.studies.runner import Study
 from whenabouts.studies.tables import Table
+
+_SECONDS_FROM_RUN_TO_TABLE = 60
 
 
 def study(
@@ -25,17 +28,23 @@ def study(
     tables: Sequence[str] = (),
     methods: Sequence[str] = (),
     backbones: Sequence[str] = (),
+    overwrite: bool = False,
     **source: Unpack[SourceOptions],
 ) -> list[Table]:
     """Write a study's tables and plots to `out`. Runs that are already there are not done again."""
-    opened = Study.open(train, test, out=out, preset=preset, settings=settings, seeds=seeds, **source)
-    match name:
-        case "noise":
-            return study_noise(opened, tables, methods, backbones)
-        case "ctr":
-            return study_ctr(opened, tables)
-        case "hln":
-            from whenabouts.studies.hln import study_hln
+    from whenabouts.studies import hln
 
-            return study_hln(opened, tables, backbones)
-    raise WhenaboutsError(f"there is no study {name!r}; use noise, ctr or hln")
+    if (module := {"noise": noise, "ctr": ctr, "hln": hln}.get(name)) is None:
+        raise WhenaboutsError(f"there is no study {name!r}; use noise, ctr or hln")
+    files = [*module.PLOTS, *(f"{table}.{suffix}" for table in tables or module.TABLES for suffix in ("csv", "md"))]
+    paths = [Path(out, file) for file in files]
+    with Outputs("study", paths, overwrite, inputs=[train, test], looks_own=_dates_from_the_runs).writing():
+        opened = Study.open(train, test, out=out, preset=preset, settings=settings, seeds=seeds, **source)
+        if name == "noise":
+            return noise.study_noise(opened, tables, methods, backbones)
+        return ctr.study_ctr(opened, tables) if name == "ctr" else hln.study_hln(opened, tables, backbones)
+
+
+def _dates_from_the_runs(path: Path) -> bool:
+    times = [run.stat().st_mtime for run in path.with_name("runs").glob(f"{'[0-9a-f]' * 16}.json")]
+    return bool(times) and min(times) <= path.stat().st_mtime <= max(times) + _SECONDS_FROM_RUN_TO_TABLE

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.outputs import Outputs
 from whenabouts.core.storage import StrPath
 from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
@@ -50,10 +51,11 @@ def train(
     chosen, folder = resolve(preset, settings), None if out is None else Path(out)
     if folder:
         check_vacant(folder, overwrite)
+    outputs = Outputs("train", [folder and folder / PLOT], overwrite, inputs=[labels, val])
     training, *validation = loading.load_together([labels] if val is None else [labels, val], Source.of(**source))
     if validation and not any(label.spans for label in validation[0].labels):
         raise WhenaboutsError(f"no label of {setting('val')} has a span, so there is nothing to stop or score on")
-    with locked_folder(folder) as checkpoint:
+    with locked_folder(folder) as checkpoint, outputs.writing():
         if folder and processes.rank() == 0:
             check_vacant(folder, overwrite)  # another command may have finished while this one loaded
         fitted = fit(

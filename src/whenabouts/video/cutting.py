@@ -8,8 +8,9 @@ from pathlib import Path
 import av
 import numpy as np
 
+from whenabouts.core.outputs import Outputs
 from whenabouts.core.spans import Span, clock_text
-from whenabouts.core.storage import StrPath, refuse_to_replace_input
+from whenabouts.core.storage import StrPath
 from whenabouts.video.files import UnreadableVideo
 from whenabouts.video.picture import Display, Pixels
 from whenabouts.video.reader import TICK, Reader, Shown, read_video
@@ -26,18 +27,22 @@ _BROWSER_CODECS = {
 }
 
 
-def cut_clip(path: StrPath, start: float, end: float, out: StrPath, padding: float = 0.0) -> Span:
+def cut_clip(
+    path: StrPath, start: float, end: float, out: StrPath, padding: float = 0.0, *, overwrite: bool = False
+) -> Span:
     """Write a span, widened by `padding` each way, as an MP4 with sound. Return the span that the video really had.
 
-    The clip is encoded afresh, so it opens on the very frame that was on screen at its start.
+    The clip is encoded afresh, so it opens on the very frame that was on screen at its start. An `out` that holds
+    anything but an earlier clip from this function is refused, unless `overwrite`.
     """
-    refuse_to_replace_input(Path(out), path)
-    return _convert(Path(path), Span(max(0.0, start - padding), end + padding), Path(out))
+    with Outputs("cut_clip", [out], overwrite, inputs=[path]).writing():
+        return _convert(Path(path), Span(max(0.0, start - padding), end + padding), Path(out))
 
 
-def preview(path: StrPath, start: float, end: float, out: StrPath) -> Span:
+def preview(path: StrPath, start: float, end: float, out: StrPath, *, overwrite: bool = False) -> Span:
     """As `cut_clip`, but small and quickly made, for a video that browsers cannot play."""
-    return _convert(Path(path), Span(start, end), Path(out), _PREVIEW_SIDE, preset="superfast")
+    with Outputs("preview", [out], overwrite, inputs=[path]).writing():
+        return _convert(Path(path), Span(start, end), Path(out), _PREVIEW_SIDE, preset="superfast")
 
 
 def plays_in_browsers(path: StrPath) -> bool:

@@ -26,7 +26,7 @@ from whenabouts.web.api import review as review_api
 from whenabouts.web.api import search as search_api
 from whenabouts.web.api import videos as videos_api
 from whenabouts.web.api.common import Problem
-from whenabouts.web.guard import Guard, check_exposure
+from whenabouts.web.guard import Guard, chosen_token
 from whenabouts.web.search_thread import SearchThread
 
 if TYPE_CHECKING:
@@ -44,8 +44,8 @@ def create_app(
     host: str = "127.0.0.1",
     token: str | None = None,
 ) -> FastAPI:
-    """The arguments are those of `whenabouts.serve`."""
-    check_exposure(host, token)
+    """The arguments are those of `whenabouts.serve`. The token, given or made, is the result's `state.token`."""
+    token = chosen_token(token)
     library = Library(library)
     review, kept_labels = None if audit is None else Review(audit), KeptLabels(kept, library)
     # A file that cannot be read is refused now, not after the first piece of work.
@@ -66,6 +66,7 @@ def create_app(
         responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}},
         exception_handlers=dict.fromkeys((WhenaboutsError, HTTPException, RequestValidationError, Exception), _problem),
     )
+    app.state.token = token
     app.add_middleware(Guard, host=host, token=token)
     for router in (
         search_api.routes(searching),

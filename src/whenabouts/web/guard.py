@@ -1,9 +1,11 @@
-"""Who may ask: this machine's own pages and programs, or whoever has the token."""
+"""Who may ask: whoever has the token, from this server's own page or from a program."""
 
 import hashlib
 import hmac
 import ipaddress
+import os
 import re
+import secrets
 import socket
 from urllib.parse import unquote
 
@@ -12,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.core.errors import WhenaboutsError
 
 MOST_BODY_BYTES = 2**20
 SHORTEST_TOKEN = 12
@@ -29,14 +31,13 @@ _HEADERS = {
 }
 
 
-def check_exposure(host: str, token: str | None) -> None:
-    if token is None and not _is_loopback(host):
-        raise WhenaboutsError(
-            f"on {host!r} other machines could watch your videos; "
-            f"give a secret with {setting('token')} or WHENABOUTS_TOKEN"
-        )
-    if token is not None and not re.fullmatch(f"[!-~]{{{SHORTEST_TOKEN},}}", token):
+def chosen_token(token: str | None) -> str:
+    """The one given, else `WHENABOUTS_TOKEN`, else a new one. Even loopback is open to every account on a machine."""
+    if token is None:
+        token = os.environ.get("WHENABOUTS_TOKEN") or secrets.token_urlsafe(24)
+    if not re.fullmatch(f"[!-~]{{{SHORTEST_TOKEN},}}", token):
         raise WhenaboutsError(f"the token must be {SHORTEST_TOKEN} or more ASCII characters, with no spaces")
+    return token
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
@@ -52,7 +53,7 @@ def _is_loopback(host: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, host: str, token: str | None) -> None:
+    def __init__(self, app: ASGIApp, host: str, token: str) -> None:
         self._app, self._host, self._token = app, host, token
         # Cookies go to every port of a machine, so this one does not give the token itself away.
         self._pass = hashlib.sha256(f"pass {token}".encode()).hexdigest()
@@ -82,7 +83,7 @@ class Guard:
             return _refusal(411, "send the body with a Content-Length")
         if int(headers.get("content-length", 0)) > MOST_BODY_BYTES:
             return _refusal(413, f"the body is over the limit of {MOST_BODY_BYTES:,} bytes")
-        return None if self._token is None else self._ask_for_token(request, self._token, opens_page)
+        return self._ask_for_token(request, opens_page)
 
     def _is_own_name(self, header: str) -> bool:
         """A stranger's name that has been pointed at this machine (DNS rebinding) is not."""
@@ -94,16 +95,19 @@ class Guard:
         machine = socket.gethostname().lower()
         return _address(name) is not None or name in (self._host.lower(), machine, f"{machine}.local")
 
-    def _ask_for_token(self, request: Request, token: str, opens_page: bool) -> Response | None:
+    def _ask_for_token(self, request: Request, opens_page: bool) -> Response | None:
         cookie = "whenabouts-" + re.sub(r"\W", "-", request.headers["host"])  # so that two servers keep one each
-        if opens_page and _same(unquote(request.scope["query_string"]), f"token={token}"):
+        if opens_page and _same(unquote(request.scope["query_string"]), f"token={self._token}"):
             entry = RedirectResponse("/", 303)  # takes the token out of the address bar
             entry.set_cookie(cookie, self._pass, _COOKIE_SECONDS, httponly=True, samesite="lax")
             return entry
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        if (scheme.lower() == "bearer" and _same(given, token)) or _same(request.cookies.get(cookie, ""), self._pass):
+        is_bearer = scheme.lower() == "bearer" and _same(given, self._token)
+        if is_bearer or _same(request.cookies.get(cookie, ""), self._pass):
             return None
-        refusal = _refusal(401, "this server needs its token: open /?token=TOKEN, or send Authorization: Bearer TOKEN")
+        refusal = _refusal(
+            401, "open the whole address that the server printed, or send its token as Authorization: Bearer TOKEN"
+        )
         refusal.headers["WWW-Authenticate"] = "Bearer"
         return refusal
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import socket
 from contextlib import suppress
 from contextvars import Context
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 import uvicorn
 
@@ -35,17 +35,15 @@ def serve(
     """Print the page's address, and serve it until interrupted.
 
     `audit` is a folder to review, and `kept` the file that holds kept labels. Port 0 is any free one.
-    A `host` that other machines can reach needs a `token`, which is otherwise read from `WHENABOUTS_TOKEN`.
+    Every visitor needs the `token`, which the printed address holds. By default it is `WHENABOUTS_TOKEN`, or else new.
     """
-    if token is None:
-        token = os.environ.get("WHENABOUTS_TOKEN") or None
     app = create_app(audit=audit, model=model, library=library, kept=kept, host=host, token=token)
     config = uvicorn.Config(
         app, log_level="critical", ws="none", server_header=False, timeout_graceful_shutdown=_SECONDS_TO_FINISH
     )
     with _listening(host, port) as listener, suppress(KeyboardInterrupt):
-        print(_address(host, listener.getsockname()[1]), flush=True)
-        log.info("Open that address%s. Ctrl+C stops the server.", " with ?token=TOKEN added" if token else "")
+        print(_address(host, listener.getsockname()[1], app.state.token), flush=True)
+        log.info("Open that address. Whoever has it can watch your videos. Ctrl+C stops the server.")
         Context().run(uvicorn.Server(config).run, [listener])  # so that answers name fields, not options
 
 
@@ -63,6 +61,6 @@ def _listening(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _address(host: str, port: int) -> str:
+def _address(host: str, port: int, token: str) -> str:
     name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    return f"http://{name}:{port}/"
+    return f"http://{name}:{port}/?token={quote(token, safe='')}"

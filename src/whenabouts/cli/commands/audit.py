@@ -6,7 +6,7 @@ from typing import Annotated, Unpack
 import typer
 
 import whenabouts
-from whenabouts.cli.options import ChangesOption, SeedOption, parse_changes, with_source_options
+from whenabouts.cli.options import ChangesOption, OverwriteOption, SeedOption, parse_changes, with_source_options
 from whenabouts.core.console import log, printable
 from whenabouts.data.options import SourceOptions
 
@@ -22,6 +22,7 @@ def audit(
     changes: ChangesOption = None,
     seed: SeedOption = 0,
     show_emails: Annotated[bool, typer.Option("--show-emails", help="Leave email addresses in the report.")] = False,
+    overwrite: OverwriteOption = False,
     **source: Unpack[SourceOptions],
 ) -> None:
     """Rank the labels by how likely they are to be wrong, and suggest fixes. Run it again to resume."""
@@ -29,7 +30,13 @@ def audit(
     from whenabouts.training import processes
 
     result = whenabouts.audit(
-        labels, out=out, settings=parse_changes(changes), seed=seed, show_emails=show_emails, **source
+        labels,
+        out=out,
+        settings=parse_changes(changes),
+        seed=seed,
+        show_emails=show_emails,
+        overwrite=overwrite,
+        **source,
     )
     if processes.rank():
         return

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 import whenabouts
+from whenabouts.cli.options import OverwriteOption
 from whenabouts.cli.scores import print_scores
 
 
@@ -16,12 +17,13 @@ def demo(
     encoder: Annotated[
         str | None, typer.Option(metavar="NAME", help="A CLIP or SigLIP model, by name or folder.")
     ] = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """See the whole loop on generated videos: noisy labels, training, audit, find."""
     from whenabouts.demonstration.demo import QUERY
     from whenabouts.exports.tables import render
 
-    shown = whenabouts.demo(out, encoder)
+    shown = whenabouts.demo(out, encoder, overwrite=overwrite)
     print()
     print_scores("On unseen videos", shown.scores)
     print("", *shown.audit.summary.sentences(), sep="\n")

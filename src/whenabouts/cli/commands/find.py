@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 import whenabouts
-from whenabouts.cli.options import LibraryOption
+from whenabouts.cli.options import LibraryOption, OverwriteOption
 
 
 def register(app: typer.Typer) -> None:
@@ -36,6 +36,7 @@ def register(app: typer.Typer) -> None:
         encoder: Annotated[
             str | None, Option(metavar="NAME", help="A CLIP or SigLIP model, by name or folder.")
         ] = None,
+        overwrite: OverwriteOption = False,
     ) -> None:
         """Find when a sentence happens. The exit status is 1 where there is no confident match."""
         from whenabouts.exports.tables import render
@@ -53,6 +54,7 @@ def register(app: typer.Typer) -> None:
             subtitles=subtitles,
             library=library,
             encoder=encoder,
+            overwrite=overwrite,
         )
         sys.stdout.write(render(moments, format, sentence))
         raise typer.Exit(0 if moments else 1)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 import typer
 
 import whenabouts
-from whenabouts.cli.options import with_reading_options
+from whenabouts.cli.options import OverwriteOption, with_reading_options
 from whenabouts.core.console import log, printable
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.labels.options import LabelFormat, NoiseKind, ReadingOptions
@@ -30,12 +30,13 @@ def check(
     labels: Labels,
     plot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw the spans' spread.")] = None,
     form: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
+    overwrite: OverwriteOption = False,
     **reading: Unpack[ReadingOptions],
 ) -> None:
     """Count the labels, and list every problem by row."""
     from whenabouts.labels.problems import Outcome, counted
 
-    survey = whenabouts.labels.check(labels, plot=plot, **reading)
+    survey = whenabouts.labels.check(labels, plot=plot, overwrite=overwrite, **reading)
     if form == "json":
         problems = [problem._asdict() for problem in survey.problems]
         print(json.dumps({"format": survey.format, **survey.counts(), "problems": problems}, indent=2))
@@ -82,13 +83,16 @@ def convert(
     labels: Labels,
     out: Annotated[Path, typer.Argument(help="Its suffix picks the format: .jsonl, .csv, .tsv, .vtt or .json.")],
     to: Annotated[LabelFormat | None, typer.Option(help="The format, where the suffix does not tell.")] = None,
+    overwrite: OverwriteOption = False,
     **reading: Unpack[ReadingOptions],
 ) -> None:
     """Write labels in another format."""
     from whenabouts.labels import writing
     from whenabouts.labels.problems import counted
 
-    log.info("wrote %s to %s", counted(writing.convert(labels, out, to=to, **reading), "label"), out)
+    log.info(
+        "wrote %s to %s", counted(writing.convert(labels, out, to=to, overwrite=overwrite, **reading), "label"), out
+    )
 
 
 @with_reading_options
@@ -101,6 +105,7 @@ def corrupt(
     level: Annotated[float | None, typer.Option(help="Move each span to an IoU of exactly 1 - level.")] = None,
     seed: int = 0,
     truth: Annotated[Path | None, typer.Option(help="The clean labels; OUT's stem + .truth.jsonl by default.")] = None,
+    overwrite: OverwriteOption = False,
     **reading: Unpack[ReadingOptions],
 ) -> None:
     """Write a copy with seeded noise, and the truth beside it."""
@@ -109,7 +114,9 @@ def corrupt(
     out = out or out_option
     if out is None:
         raise WhenaboutsError("say where the noisy copy goes: whenabouts labels corrupt LABELS OUT")
-    done = noise.corrupt(labels, out, kind=kind, ratio=ratio, level=level, seed=seed, truth=truth, **reading)
+    done = noise.corrupt(
+        labels, out, kind=kind, ratio=ratio, level=level, seed=seed, truth=truth, overwrite=overwrite, **reading
+    )
     print(f"changed {done.changed:,} of {done.labels:,} labels ({kind})")
     if done.changed_iou is not None:
         print(f"mean IoU with the truth: {done.changed_iou:.3f} of those changed, {done.overall_iou:.3f} of all")

@@ -3,7 +3,7 @@ from typing import Annotated, Unpack
 
 import typer
 
-from whenabouts.cli.options import with_source_options
+from whenabouts.cli.options import OverwriteOption, with_source_options
 from whenabouts.core.console import log
 from whenabouts.data.options import Source, SourceOptions
 
@@ -17,11 +17,13 @@ def predict(
     labels: Annotated[Path, typer.Argument(help="The queries and their videos. They need no spans.")],
     out: Annotated[Path, typer.Option(metavar="PREDICTIONS.jsonl", help="Where to write the predictions.")],
     model: Annotated[Path | None, typer.Option("--model", metavar="MODEL", help="A model from `train`.")] = None,
+    overwrite: OverwriteOption = False,
     **source: Unpack[SourceOptions],
 ) -> None:
     """Find the moments for every query of a label file."""
     from whenabouts.metrics import predictions
-    from whenabouts.search.predict import stream_predictions
+    from whenabouts.search.predict import predictions_output, stream_predictions
 
-    predictions.write(stream_predictions(labels, out, model, Source.of(**source)), out)
+    with predictions_output(labels, out, overwrite, Source.of(**source)).writing():
+        predictions.write(stream_predictions(labels, model, Source.of(**source)), out)
     log.info("saved %s", out)

@@ -18,9 +18,10 @@ def register(app: typer.Typer) -> None:
             Path | None,
             Option(metavar="FILE", help="The database of kept labels.  [default: in the platform's data folder]"),
         ] = None,
-        host: Annotated[str, Option(metavar="ADDRESS", help="Any but this machine's own needs a token.")] = "127.0.0.1",
+        host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen; 0.0.0.0 is everywhere.")] = "127.0.0.1",
         token: Annotated[
-            str | None, Option(metavar="SECRET", help="Asked of every visitor; WHENABOUTS_TOKEN keeps it out of `ps`.")
+            str | None,
+            Option(metavar="SECRET", help="Asked of every visitor.  [default: WHENABOUTS_TOKEN, else a new one]"),
         ] = None,
     ) -> None:
         """Open a local page to search footage and review labels."""

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Unpack
 import typer
 
 import whenabouts
-from whenabouts.cli.options import ChangesOption, PresetOption, parse_changes, with_source_options
+from whenabouts.cli.options import ChangesOption, OverwriteOption, PresetOption, parse_changes, with_source_options
 from whenabouts.core.console import log
 from whenabouts.data.options import SourceOptions
 
@@ -27,6 +27,7 @@ def study(
     backbones: Annotated[
         list[str] | None, typer.Option("--backbone", help="For noise and hln: a backbone to compare.")
     ] = None,
+    overwrite: OverwriteOption = False,
     **source: Unpack[SourceOptions],
 ) -> None:
     """Make the papers' tables and figures on your data. Run it again to resume."""
@@ -42,6 +43,7 @@ def study(
         tables=tables or (),
         methods=methods or (),
         backbones=backbones or (),
+        overwrite=overwrite,
         **source,
     )
     print("\n".join(table.markdown() for table in results))
