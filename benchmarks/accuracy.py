@@ -16,7 +16,7 @@ METRICS = "R1@0.5", "R1@0.7", "mAP", "HL-mAP", "HL-Hit1"
 
 def report(name, chosen, models):
     predictions = [whenabouts.predict(chosen.test, model=model, features=chosen.features) for model in models]
-    runs = [whenabouts.evaluate(chosen.test, each).scores for each in predictions]
+    runs = [whenabouts.evaluate(chosen.test, each, recurring="own").scores for each in predictions]
     means = (f"{metric} {fmean(run[metric] for run in runs):.1f}" for metric in METRICS if metric in runs[0])
     print(f"{chosen.name}, {name}:", ", ".join(means), flush=True)
 

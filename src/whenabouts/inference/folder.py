@@ -15,6 +15,7 @@ from whenabouts.core.storage import check_format_version, replacing, write_text
 from whenabouts.data.windows import Windowing
 from whenabouts.inference.model import Model
 from whenabouts.library.recipe import Recipe
+from whenabouts.library.row_statistics import RowStatistics
 from whenabouts.networks.build import build_network
 from whenabouts.networks.seam import Inputs
 from whenabouts.settings.training import Settings
@@ -34,6 +35,7 @@ class Description(BaseModel):
     sharpness: float
     networks: int
     weights_sha256: str
+    row_statistics: RowStatistics | None = None
 
     @property
     def weights_file(self) -> str:
@@ -66,6 +68,7 @@ def save_model(model: Model, folder: Path) -> None:
         sharpness=model.sharpness,
         networks=len(model.networks),
         weights_sha256=hashlib.sha256(weights).hexdigest(),
+        row_statistics=model.row_statistics,
     )
     with replacing(folder / description.weights_file) as scratch:
         scratch.write_bytes(weights)
@@ -107,4 +110,5 @@ def load_model(folder: Path) -> Model:
         description.seed,
         description.sharpness,
         description.text_width,
+        row_statistics=description.row_statistics,
     )

@@ -24,6 +24,7 @@ from whenabouts.encoders import EncodedSentence
 from whenabouts.inference import decoder
 from whenabouts.labels.label import Label
 from whenabouts.library.recipe import FeatureSource, Recipe
+from whenabouts.library.row_statistics import RowStatistics
 from whenabouts.networks.presence import Background, presence
 from whenabouts.networks.seam import Scores
 from whenabouts.networks.training_free import TrainingFree
@@ -78,6 +79,8 @@ class Model:
     text_width: int = 0
     sentences: dict[tuple[str, str], EncodedSentence] | None = field(default=None, repr=False)
     """Where given, sentences are encoded once and kept here, by encoder and text."""
+    row_statistics: RowStatistics | None = field(default=None, repr=False)
+    """Of the features that it was trained on, where those name no encoder."""
 
     @staticmethod
     def training_free(recipe: Recipe) -> Model:
@@ -121,6 +124,15 @@ class Model:
         if (recipe.width, recipe.encoder) != (self.recipe.width, self.recipe.encoder) or not same_rate:
             raise WhenaboutsError(
                 f"the model was trained on {_describe(self.recipe)}, but these are {_describe(recipe)}; "
+                "give it features of its own kind, or train a model on these"
+            )
+
+    def check_rows(self, features: FeatureSource, videos: Sequence[str]) -> None:
+        """`check`, and refuse rows that are plainly another extractor's. It reads a sample, so call it once."""
+        self.check(features.recipe)
+        if self.row_statistics and (difference := self.row_statistics.difference(features, videos)):
+            raise WhenaboutsError(
+                f"these features come from another extractor than the model was trained on: {difference}; "
                 "give it features of its own kind, or train a model on these"
             )
 

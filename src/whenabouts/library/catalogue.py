@@ -6,8 +6,9 @@ import os
 import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.storage import StrPath, check_format_version
+from whenabouts.library.digests import video_digest
 from whenabouts.library.recipe import Recipe
 from whenabouts.video.files import file_stamp
 
@@ -55,6 +57,7 @@ class Entry:
     duration: float
     partial: bool = False
     """The file is cut off, and the rows cover its good part."""
+    listed_in: Library | None = field(default=None, compare=False, repr=False)
 
     @property
     def path(self) -> Path | None:
@@ -68,9 +71,26 @@ class Entry:
     def state(self) -> Literal["current", "changed", "missing"]:
         """How the video file compares with what was encoded. Imported features stand alone, so are always current."""
         try:
-            return "current" if self.key or file_stamp(self.origin) == self.stamp else "changed"
+            if self.key or (stamp := file_stamp(self.origin)) == self.stamp:
+                return "current"
         except OSError:
             return "missing"
+        return "current" if _has_same_bytes(self, stamp) else "changed"
+
+
+@lru_cache(maxsize=2**16)
+def _has_same_bytes(entry: Entry, stamp: str) -> bool:
+    """A new mode, tag or name changes the stamp just as a disguised replacement does, so the bytes decide, once."""
+    if stamp.partition(" ")[0] != entry.stamp.partition(" ")[0]:  # the sizes
+        return False
+    try:
+        found = video_digest(entry.origin, entry.recipe.encoder, entry.recipe.seconds_per_row)
+        is_same = entry.content.startswith(found) and file_stamp(entry.origin) == stamp
+    except OSError:
+        return False
+    if is_same and entry.listed_in:
+        entry.listed_in.restamp(entry, stamp)
+    return is_same
 
 
 def new_id() -> str:
@@ -86,10 +106,10 @@ def _recipe_columns(recipe: Recipe) -> tuple[object, ...]:
     return recipe.width, recipe.encoder or "", recipe.seconds_per_row
 
 
-def _from_columns(*columns: Any) -> Entry:
+def _from_columns(library: Library, *columns: Any) -> Entry:
     id, origin, key, stamp, content, width, encoder, seconds_per_row, rows, duration, partial = columns
     recipe = Recipe(width, encoder or None, seconds_per_row)
-    return Entry(id, Path(os.fsdecode(origin)), key, stamp, content, recipe, rows, duration, bool(partial))
+    return Entry(id, Path(os.fsdecode(origin)), key, stamp, content, recipe, rows, duration, bool(partial), library)
 
 
 class Library:
@@ -186,9 +206,17 @@ class Library:
                 )
                 database.execute("UPDATE revision SET token = ?", [new_id()])
 
+    def restamp(self, entry: Entry, stamp: str) -> None:
+        """Spare later processes the reading of a file that is as it was. No search changes, so the revision stays."""
+        if self.exists():
+            with suppress(WhenaboutsError), self._connection() as (database, _), database:  # it may be read-only
+                database.execute(
+                    "UPDATE entries SET stamp = ? WHERE id = ? AND stamp = ?", (stamp, entry.id, entry.stamp)
+                )
+
     def _entries(self, condition: str, *values: object) -> list[Entry]:
         found = self._select(f"SELECT * FROM entries WHERE {condition} ORDER BY origin, key", *values)
-        return [_from_columns(*columns) for columns in found]
+        return [_from_columns(self, *columns) for columns in found]
 
     def _select(self, statement: str, *values: object) -> list[sqlite3.Row]:
         if not self.exists():

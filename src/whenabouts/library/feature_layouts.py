@@ -42,13 +42,14 @@ class Layout:
             raise self.refusal(key, f"holds {dtype}, not floats")
         if not shape or 0 in shape:
             raise self.refusal(key, "is empty; extract it again")
-        if len(shape) != 2 or shape[0] > MAX_ROWS or shape[1] > MAX_WIDTH:
+        if not _is_rows(shape) or shape[0] > MAX_ROWS or max(shape[1:]) > MAX_WIDTH:
             raise self.refusal(key, f"has shape {shape}; it must be (rows, width), up to ({MAX_ROWS}, {MAX_WIDTH})")
-        return shape[0], shape[1]
+        return shape[0], max(shape[1:])
 
     def rows(self, key: str, first: int, last: int) -> Floats:
         with self._naming_damage(key):
             rows = self._slice(key, first, last)
+        rows = rows.reshape(len(rows), max(rows.shape[1:]))
         if rows.dtype not in (np.float16, np.float32):  # PyTorch takes neither long doubles nor foreign byte orders
             with np.errstate(over="ignore"):
                 rows = rows.astype(np.float32)
@@ -105,7 +106,7 @@ class Hdf5File(Layout):
         if isinstance(node, h5py.Dataset):
             return node
         members = list(node) if isinstance(node, h5py.Group) else []
-        arrays = [name for name in members if getattr(node[name], "ndim", 0) == 2]
+        arrays = [name for name in members if _is_rows(getattr(node[name], "shape", None) or ())]
         return node[_the_features(self, key, arrays)]
 
     def _header(self, key: str) -> tuple[tuple[int, ...], np.dtype[Any]]:
@@ -170,6 +171,11 @@ class NumpyFolder(Layout):
             name = _the_features(self, key, [member.removesuffix(".npy") for member in archive.namelist()])
             with archive.open(f"{name}.npy") as member:
                 yield member
+
+
+def _is_rows(shape: tuple[int, ...]) -> bool:
+    """Extractors such as I3D leave axes of length 1 where they pooled: (rows, 1, 1, width) or (rows, width, 1, 1)."""
+    return len(shape) >= 2 and sum(length > 1 for length in shape[1:]) <= 1
 
 
 def _the_features(layout: Layout, key: str, names: list[str]) -> str:

@@ -12,8 +12,9 @@ from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.storage import StrPath, replacing
 from whenabouts.encoders import canonical_name
 from whenabouts.library.catalogue import ROW_TYPE, Entry, Library, new_id
+from whenabouts.library.digests import digest
 from whenabouts.library.feature_files import FeatureFiles, open_features
-from whenabouts.library.locks import claim, digest, editing
+from whenabouts.library.locks import claim, editing
 from whenabouts.library.recipe import Recipe
 
 _ROWS_AT_ONCE = 4096

@@ -1,7 +1,5 @@
 """How processes share one library. The system drops a lock when its holder dies, so a kill leaves nothing to clear."""
 
-import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,10 +10,6 @@ from whenabouts.library.catalogue import Library
 
 DIGEST_GLOB = "[0-9a-f]" * 32
 """Only files with such names are ever deleted, in case the library shares a folder with the user's own."""
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(os.fsencode("\0".join(map(str, parts)))).hexdigest()[:32]
 
 
 @contextmanager

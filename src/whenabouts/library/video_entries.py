@@ -1,7 +1,7 @@
 """Giving one video file its entry in the library, by the cheapest way that is right."""
 
-import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +10,10 @@ from whenabouts import encoders
 from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.library.catalogue import Entry, Library, new_id
-from whenabouts.library.locks import digest, editing, job_files
+from whenabouts.library.digests import MARK_LENGTH, digest, video_digest
+from whenabouts.library.locks import editing, job_files
 from whenabouts.library.recipe import Recipe
 from whenabouts.video.files import UnreadableVideo, file_stamp
-
-_MARK_LENGTH = 8
 
 
 @dataclass(frozen=True)
@@ -43,10 +42,7 @@ class VideoIndexer:
     def _weights_mark(self) -> str:
         """Ends each digest of content. A model folder that is trained further keeps its name, but not its rows."""
         files = sorted(Path(self.encoder).glob("*.safetensors"))
-        return digest(*((file.stat().st_size, file.stat().st_mtime_ns) for file in files))[:_MARK_LENGTH]
-
-    def _content(self, source: str) -> str:
-        return digest(source, self.encoder, self.seconds_per_row)[:-_MARK_LENGTH] + self._weights_mark
+        return digest(*((file.stat().st_size, file.stat().st_mtime_ns) for file in files))[:MARK_LENGTH]
 
     def add(self, path: Path, on_rows: Callable[[int], None]) -> tuple[Entry, bool]:
         """Return the file's entry, and whether it had to be encoded. The caller holds the claim on its job."""
@@ -67,13 +63,20 @@ class VideoIndexer:
             ) from error
 
     def _identify(self, path: Path) -> tuple[str, str]:
-        from whenabouts.video.opening import open_video
+        from whenabouts.video.opening import open_video, picture_tracks
 
         try:
             stamp = file_stamp(path)
             # Opening it as a video first refuses a bad file before all of it is read, or the encoder is downloaded.
-            with open_video(path), path.open("rb") as file:
-                return stamp, self._content(hashlib.file_digest(file, "sha256").hexdigest())
+            with open_video(path) as (container, stream):
+                for other in (track.index for track in picture_tracks(container) if track.index != stream.index):
+                    log.warning(
+                        "%s has a second picture track, which is not searched; to search it, copy it to a file of its "
+                        "own: ffmpeg -i VIDEO -map 0:%d -c copy NEW.mkv",
+                        path,
+                        other,
+                    )
+                return stamp, video_digest(path, self.encoder, self.seconds_per_row) + self._weights_mark
         except OSError as error:
             raise UnreadableVideo(path, str(error.strerror)) from error
 
@@ -103,7 +106,7 @@ class VideoIndexer:
         encoded = write_rows(path, work, encoder, self.seconds_per_row, on_rows)
         recipe = Recipe(encoder.width, self.encoder, self.seconds_per_row)
         entry = Entry(new_id(), path, "", stamp, content, recipe, *encoded)
-        if entry.state() != "current":
+        if not _has_stamp(path, stamp):
             # It changed or went away while being read, so these rows must not pass for those of any later file.
             entry = replace(entry, stamp="", content=digest(entry.id))
         with editing(self.library):
@@ -118,3 +121,9 @@ class VideoIndexer:
         for file in job_files(self.library, self.job(path)):
             if file != keep:
                 file.unlink()
+
+
+def _has_stamp(path: Path, stamp: str) -> bool:
+    with suppress(OSError):
+        return file_stamp(path) == stamp
+    return False

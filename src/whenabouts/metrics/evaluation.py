@@ -16,6 +16,7 @@ from whenabouts.labels.options import Reading, ReadingOptions
 from whenabouts.labels.problems import counted, shown
 from whenabouts.labels.reading import Labels, collection_paused, origin_of, read
 from whenabouts.metrics import highlights, recall
+from whenabouts.metrics.answers import Recurring, read_with_rule, right_answers
 from whenabouts.metrics.blind import blind_moments
 from whenabouts.metrics.predictions import Prediction
 from whenabouts.metrics.predictions import read as read_predictions
@@ -41,6 +42,8 @@ class Evaluation:
     videos: int
     unanswered: int
     """Queries without a prediction. Each counts as a miss."""
+    recurring: Recurring
+    """The rule used for a sentence with several labels in one video: `any` of their spans is right, or each's `own`."""
 
     def __getitem__(self, metric: str) -> float:
         return self.scores[metric]
@@ -57,13 +60,16 @@ def evaluate(
     *,
     strict: bool = False,
     skip_missing: bool = False,
+    recurring: Recurring | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Evaluation:
     """Score predictions, matched to labels by `qid`, beside the blind baseline if `train` labels are given.
 
     A hit is IoU ≥ t, or IoU > t if `strict`. A query without a prediction is a miss, unless `skip_missing`.
+    Where a sentence has several labels in a video, `recurring` says whether `any` of their spans is right, as in
+    `train`, or only each label's `own`. That is the default for the published benchmarks' own files, and else `any`.
     """
-    given = read(labels, Reading(**reading))
+    given, recurring = read_with_rule(labels, Reading(**reading), recurring)
     predicted = (
         read_predictions(predictions, reading.get("encoding"))
         if isinstance(predictions, str | os.PathLike)
@@ -72,7 +78,8 @@ def evaluate(
     pairs = _paired(given, predicted, origin_of(labels), skip_missing)
     scored = [label for label, _ in pairs]
     moments = [prediction.moments if prediction else () for _, prediction in pairs]
-    outcomes = recall.per_query([label.spans for label in scored], moments, strict)
+    right, pooled = right_answers(scored, recurring, given)
+    outcomes = recall.per_query(right, moments, strict, pooled)
     scores, intervals = _summary(outcomes, scored)
     rated = [label for label in scored if highlights.is_rated(label)]
     curves = [answer.relevance if answer else None for label, answer in pairs if highlights.is_rated(label)]
@@ -81,16 +88,19 @@ def evaluate(
         scores, intervals = scores | highlight_scores, intervals | highlight_intervals
     by_length = {}
     for name, (above, up_to) in LENGTHS.items():
-        answers = [[span for span in label.spans if above < span.end - span.start <= up_to] for label in scored]
+        answers = [[span for span in spans if above < span.end - span.start <= up_to] for spans in right]
         if queries := [index for index, spans in enumerate(answers) if spans]:
-            subset = recall.score([answers[i] for i in queries], [moments[i] for i in queries], strict)
+            subset = recall.score(
+                [answers[i] for i in queries], [moments[i] for i in queries], strict, [pooled[i] for i in queries]
+            )
             by_length[name] = {"queries": len(queries), **subset}
     blind = None
     if train is not None:
         guesses = blind_moments(read(train, Reading(**reading)), scored)
-        blind = recall.score([label.spans for label in scored], guesses, strict)
+        blind = recall.score(right, guesses, strict, pooled)
     unanswered = sum(prediction is None for _, prediction in pairs)
-    return Evaluation(scores, intervals, by_length, blind, len(scored), len({s.video for s in scored}), unanswered)
+    videos = len({label.video for label in scored})
+    return Evaluation(scores, intervals, by_length, blind, len(scored), videos, unanswered, recurring)
 
 
 def _paired(

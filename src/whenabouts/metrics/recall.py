@@ -14,19 +14,29 @@ MAP_IOUS = np.arange(50, 100, 5) / 100
 MAP_MOMENTS = 10
 # An IoU that is 0.5 on paper is 0.5 give or take rounding, and must count the same either way.
 _ROUNDING = 1e-9
+_ANSWERS_AT_ONCE = 2**17
 
 
 def score(
-    answers: Sequence[Sequence[Span]], moments: Sequence[Sequence[ScoredSpan]], strict: bool = False
+    answers: Sequence[Sequence[Span]],
+    moments: Sequence[Sequence[ScoredSpan]],
+    strict: bool = False,
+    pooled: Sequence[bool] = (),
 ) -> dict[str, float]:
     """Each metric of `per_query`, averaged over the queries, in percent."""
-    return {name: 100 * float(values.mean()) for name, values in per_query(answers, moments, strict).items()}
+    return {name: 100 * float(values.mean()) for name, values in per_query(answers, moments, strict, pooled).items()}
 
 
 def per_query(
-    answers: Sequence[Sequence[Span]], moments: Sequence[Sequence[ScoredSpan]], strict: bool = False
+    answers: Sequence[Sequence[Span]],
+    moments: Sequence[Sequence[ScoredSpan]],
+    strict: bool = False,
+    pooled: Sequence[bool] = (),
 ) -> dict[str, Floats]:
-    """Each metric for each query, in 0..1. Moments come best first; a hit is IoU ≥ t, or > t if `strict`."""
+    """Each metric for each query, in 0..1. Moments come best first; a hit is IoU ≥ t, or > t if `strict`.
+
+    Where a query's answers are `pooled` from several labels, mAP asks for no more of them than ten moments can find.
+    """
     found = np.zeros((len(answers), MAP_MOMENTS, 2))  # the padding has no length, so it overlaps nothing
     counts = np.array([min(len(ranked), MAP_MOMENTS) for ranked in moments])
     flat = np.fromiter(chain.from_iterable(chain.from_iterable(ranked[:MAP_MOMENTS] for ranked in moments)), float)
@@ -34,12 +44,16 @@ def per_query(
     margin = _ROUNDING if strict else -_ROUNDING
     best = np.zeros((len(answers), MAP_MOMENTS))
     precision = np.zeros((len(answers), len(MAP_IOUS)))
-    for count, queries in by_size([len(spans) for spans in answers]):
-        if count:
+    for count, alike in by_size([len(spans) for spans in answers]):
+        for queries in (
+            np.array_split(alike, min(len(alike), 1 + len(alike) * count // _ANSWERS_AT_ONCE)) if count else ()
+        ):
             truth = np.fromiter(chain.from_iterable(chain.from_iterable(answers[query] for query in queries)), float)
             overlaps = iou(found[queries, :, None], truth.reshape(-1, 1, count, 2))  # (queries, moments, answers)
             best[queries] = overlaps.max(axis=2)
             precision[queries] = _average_precision(overlaps, MAP_IOUS + margin)
+    for query in np.flatnonzero(pooled):
+        precision[query] *= max(1, len(answers[query]) / MAP_MOMENTS)
     recalls = {
         f"R{rank}@{needed}": (best[:, :rank].max(axis=1) >= needed + margin).astype(float)
         for rank in RECALL_RANKS

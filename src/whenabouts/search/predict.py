@@ -54,7 +54,7 @@ def stream_predictions(labels: Labels, model: Model | StrPath | None, source: So
         source = replace(source, encoder=encoder_for_videos(model, source.encoder))
     labelled = loading.load(labels, source, model.recipe.seconds_per_row if model else None)
     model = model or Model.training_free(labelled.features.recipe)
-    model.check(labelled.features.recipe)
+    model.check_rows(labelled.features, list(dict.fromkeys(label.video for label in labelled.labels)))
     return _predictions(model, labelled.labels, labelled.features)
 
 

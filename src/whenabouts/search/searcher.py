@@ -131,7 +131,8 @@ class Searcher:
         for recipe in self.library.recipes():
             features = self.library.features(recipe)
             try:
-                self._shelves.append(Shelf(features, self._model_for(recipe)))
+                (model := self._model_for(recipe)).check_rows(features, list(features.entries))
+                self._shelves.append(Shelf(features, model))
             except WhenaboutsError as refusal:
                 self._refusals.append((len(features.entries), refusal))
                 continue
@@ -156,5 +157,4 @@ class Searcher:
             raise WhenaboutsError(f"{self.library.path} holds videos encoded by {made_by}, not by {self._encoder}")
         if self.model is None:
             return Model.training_free(recipe)
-        self.model.check(recipe)
         return self.model

@@ -15,6 +15,7 @@ from whenabouts.encoders import EncodedSentence
 from whenabouts.inference.model import Ask, Located, Model
 from whenabouts.labels.label import Label
 from whenabouts.library.recipe import FeatureSource
+from whenabouts.library.row_statistics import RowStatistics
 from whenabouts.networks.build import build_network
 from whenabouts.networks.seam import Inputs
 from whenabouts.settings.training import Settings
@@ -72,6 +73,9 @@ def fit(
         model = trainer.run(
             Checkpoint(checkpoint, fingerprint(everything, features, len(labels), untrained)) if checkpoint else None
         )
+    if features.recipe.encoder is None:
+        videos = list(dict.fromkeys(label.video for label in labels))
+        model = replace(model, row_statistics=RowStatistics.of(features, videos))
     judges = [model.only(fold) for fold in range(len(held_out))] if len(held_out) > 1 else [model] * len(held_out)
     return Fitted(model, method, trainer.history, trainer.kept, list(zip(judges, held_out, strict=True)))
 

@@ -3,6 +3,7 @@
 import math
 
 from whenabouts.inference.model import Model
+from whenabouts.metrics.answers import right_answers
 from whenabouts.metrics.blind import blind_moments
 from whenabouts.metrics.recall import score
 from whenabouts.training.fitting import Fitted
@@ -25,5 +26,5 @@ def held_out_scores(fitted: Fitted, training_free: bool = True) -> tuple[int, di
         found["training-free"] = [each.moments for each in fitted.locate(Model.training_free(model.recipe), indices)]
     trained_on = [dataset.labels[dataset.examples[example].label] for example in fitted.method.train]
     found["blind"] = blind_moments(trained_on, labels)
-    answers = [dataset.answers(label) for label in labels]
-    return len(labels), {name: score(answers, moments) for name, moments in found.items()}
+    right, pooled = right_answers(labels, "any", dataset.labels)
+    return len(labels), {name: score(right, moments, pooled=pooled) for name, moments in found.items()}

@@ -1,6 +1,8 @@
 """Which files are videos."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,8 +11,15 @@ from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.storage import StrPath
 
 VIDEO_SUFFIXES = frozenset(
-    ".264 .265 .3g2 .3gp .asf .avi .divx .dv .f4v .flv .h264 .h265 .hevc .ivf .m2t .m2ts .m2v .m4v .mkv .mov .mp4 "  # noqa: SIM905
-    ".mpeg .mpg .mts .mxf .ogv .qt .rm .rmvb .ts .vob .webm .wmv .wtv .y4m".split()
+    ".264 .265 .360 .3g2 .3gp .3gpp .amv .asf .avc .avi .dav .dif .divx .dv .f4v .flv .h264 .h265 .hevc .ifv .insv "  # noqa: SIM905
+    ".ivf .m1v .m2p .m2t .m2ts .m2v .m4v .mjpeg .mjpg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mqv .mts .mxf .nut .ogm "
+    ".ogv .osv .qt .rm .rmvb .tod .tp .trp .ts .vob .vro .webm .wmv .wtv .y4m".split()
+)
+_SUBTITLE_SUFFIXES = ".srt", ".vtt"  # searched along with their videos
+_BINS_AND_PREVIEWS = re.compile(
+    r"RECYCLER|RECYCLED|(?i:\$recycle\.bin|system volume information"  # Windows
+    r"|[#@]recycle|#snapshot|@eadir|@recently-snapshot|@transcode|trashbox"  # Synology, QNAP and Buffalo
+    r"|network trash folder|__macosx|lost\+found)"
 )
 
 
@@ -30,17 +39,28 @@ def file_stamp(path: Path) -> str:
 
 
 def video_files(paths: Iterable[StrPath]) -> list[Path]:
-    """The files named, and the videos anywhere under the folders named: each once, as real absolute paths."""
+    """The files named, and the videos anywhere under the folders named: each once, as real absolute paths.
+
+    One line of the log counts what else the folders hold, in case a camera's files are among it.
+    """
     found: dict[Path, None] = {}
+    passed_over: Counter[str] = Counter()
     for path in map(Path, paths):
         if not path.exists():
             raise WhenaboutsError(f"{path}: no such file or folder")
-        found.update((file.resolve(), None) for file in (videos_under(path) if path.is_dir() else [path]))
+        found.update((file.resolve(), None) for file in (videos_under(path, passed_over) if path.is_dir() else [path]))
+    if passed_over:
+        counts = ", ".join(f"{count:,} {kind}" for kind, count in passed_over.most_common())
+        log.warning("passed over %s; a file or folder that you name is read whatever it is called", counts)
     return list(found)
 
 
-def videos_under(top: Path) -> Iterator[Path]:
-    """The videos in a folder and all its subfolders, in order of name, as paths that begin with `top`."""
+def videos_under(top: Path, passed_over: Counter[str] | None = None) -> Iterator[Path]:
+    """The videos in a folder and all its subfolders, in order of name, as paths that begin with `top`.
+
+    `passed_over` counts the other files by suffix, and the recycle bins and folders of previews by name.
+    """
+    passed_over = Counter() if passed_over is None else passed_over
 
     def report(error: OSError) -> None:
         log.warning("%s: %s; left out", error.filename, error.strerror)
@@ -53,6 +73,11 @@ def videos_under(top: Path) -> Iterator[Path]:
             continue
         entered.add(real)
         # Hidden names are bins, half-written files, and the "._" companions that macOS leaves on other systems' drives.
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-        yield from (file for file in files if file.suffix.lower() in VIDEO_SUFFIXES and file.is_file())
+        bins = set(filter(_BINS_AND_PREVIEWS.fullmatch, folders))
+        passed_over.update(f"{name}/" for name in sorted(bins))
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in bins)
+        for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
+            if (suffix := file.suffix.lower()) in VIDEO_SUFFIXES and file.is_file():
+                yield file
+            elif suffix not in _SUBTITLE_SUFFIXES:
+                passed_over[suffix or "without a suffix"] += 1

@@ -15,15 +15,14 @@ MAX_HOURS = 48
 MAX_PIXELS = 8192 * 8192
 _USUAL_BYTES_PER_SECOND = 250_000
 
-RAW_FORMATS = ("h264", "hevc", "m4v", "mpegvideo")
-_CONTAINERS = "asf,avi,dv,flv,gif,ivf,matroska,mov,mpeg,mpegts,mxf,nut,ogg,rm,wtv,yuv4mpegpipe"
+# A photograph is a stream of one JPEG, so these are let in only where the file's name says that it moves.
+_JPEG_STREAMS, _JPEG_STREAM_SUFFIXES = ("mjpeg", "jpeg_pipe", "mpjpeg"), (".mjpeg", ".mjpg")
+RAW_FORMATS = ("h264", "hevc", "m4v", "mpegvideo", *_JPEG_STREAMS)
+_CONTAINERS = "asf,avi,dhav,dv,flv,gif,ifv,ivf,matroska,mov,mpeg,mpegts,mxf,nut,ogg,rm,wtv,yuv4mpegpipe"
 _SOUND_FORMATS = "aac,ac3,aiff,flac,mp3,wav"
 # FFmpeg goes by content, not by suffix. Only formats that hold their own pictures are let in, so a playlist is refused
 # before anything that it names is opened.
-_OPTIONS = {
-    "format_whitelist": ",".join([_CONTAINERS, _SOUND_FORMATS, *RAW_FORMATS]),
-    "protocol_whitelist": "file",
-}
+_FORMATS = _CONTAINERS, _SOUND_FORMATS, *RAW_FORMATS
 # PyAV 18 fails on tags that are not UTF-8 unless told otherwise; 19 accepts them, and has dropped the argument.
 _TAG_HANDLING: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
@@ -68,7 +67,11 @@ def _open_container(path: Path) -> InputContainer:
         if not path.stat().st_size:
             raise UnreadableVideo(path, "the file is empty")
         options = {"max_pixels": str(MAX_PIXELS)}
-        return av.open(f"file:{path}", "r", options=options, container_options=dict(_OPTIONS), **_TAG_HANDLING)
+        formats = [
+            name for name in _FORMATS if name not in _JPEG_STREAMS or path.suffix.lower() in _JPEG_STREAM_SUFFIXES
+        ]
+        limits = {"format_whitelist": ",".join(formats), "protocol_whitelist": "file"}
+        return av.open(f"file:{path}", "r", options=options, container_options=limits, **_TAG_HANDLING)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise UnreadableVideo(path, str(error.strerror)) from error
     except av.FFmpegError as error:
@@ -76,8 +79,13 @@ def _open_container(path: Path) -> InputContainer:
         raise UnreadableVideo(path, reason) from error
 
 
+def picture_tracks(container: InputContainer) -> list[av.VideoStream]:
+    """Those that move: a dash camera or a 360° camera can write one for each lens."""
+    return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+
+
 def _picture_stream(path: Path, container: InputContainer) -> av.VideoStream:
-    moving = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+    moving = picture_tracks(container)
     decodable = [stream for stream in moving if stream.codec_context is not None]
     if decodable:
         return max(decodable, key=lambda stream: bool(stream.disposition & Disposition.default))

@@ -27,16 +27,26 @@ def evaluate(
     skip_missing: Annotated[
         bool, typer.Option("--skip-missing", help="Leave out queries without a prediction, rather than count misses.")
     ] = False,
+    recurring: Annotated[
+        Literal["any", "own"] | None,
+        typer.Option(
+            help="Where a sentence has several labels in a video: any of them is right, or only each one's own.  "
+            "[default: own for a published benchmark's file, else any]"
+        ),
+    ] = None,
     **reading: Unpack[ReadingOptions],
 ) -> None:
     """Score predictions against labels."""
     from whenabouts.metrics import evaluation
 
-    result = evaluation.evaluate(labels, predictions, train, strict=strict, skip_missing=skip_missing, **reading)
+    result = evaluation.evaluate(
+        labels, predictions, train, strict=strict, skip_missing=skip_missing, recurring=recurring, **reading
+    )
     print(json.dumps(result.as_dict(), indent=2) if form == "json" else _table(result))
 
 
 def _table(result: "Evaluation") -> str:
+    from whenabouts.metrics.answers import RULES
     from whenabouts.metrics.evaluation import LENGTHS
 
     def cells(scores: dict[str, float]) -> dict[str, str]:
@@ -54,4 +64,5 @@ def _table(result: "Evaluation") -> str:
     rows = [("", list(columns))]
     rows += [(name, [column.get(name, "") for column in columns.values()]) for name in [*result.scores, "queries"]]
     widths = [max(len(title), 6) + 3 for title in columns]
-    return "\n".join((f"{name:<12}" + "".join(map(str.rjust, row, widths))).rstrip() for name, row in rows)
+    lines = [(f"{name:<12}" + "".join(map(str.rjust, row, widths))).rstrip() for name, row in rows]
+    return "\n".join([*lines, "", f"{RULES[result.recurring]} (--recurring {result.recurring})"])

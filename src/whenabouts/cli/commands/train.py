@@ -28,6 +28,7 @@ def train(
     **source: Unpack[SourceOptions],
 ) -> None:
     """Learn a model from labels, however careless. Run it again to resume."""
+    from whenabouts.metrics.answers import RULES
     from whenabouts.training import processes
     from whenabouts.training.train import PLOT
 
@@ -39,6 +40,7 @@ def train(
         return
     if trained.scores:
         print_scores(f"On {trained.held_out:,} held-out labels", trained.scores)
+        print(RULES["any"])
     if trained.distrusted is not None:
         print(f"About {trained.distrusted:.0%} of the labels are distrusted; `whenabouts audit` lists the suspects.")
     log.info("Saved the model in %s, with a plot of the run in %s", out, PLOT)
