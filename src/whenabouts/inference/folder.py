@@ -17,6 +17,7 @@ from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.storage import check_format_version, replacing, write_text
 from whenabouts.data.windows import Windowing
 from whenabouts.library.recipe import Recipe
+from whenabouts.library.row_statistics import RowStatistics
 from whenabouts.networks.build import build_network
 from whenabouts.networks.seam import Inputs
 from whenabouts.settings.training import Settings
@@ -36,6 +37,7 @@ class Description(BaseModel):
     text_width: int
     windowing: Windowing
     sharpness: float
+    row_statistics: RowStatistics | None = None
 
 
 def check_vacant(folder: Path, overwrite: bool) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +20,8 @@ from whenabouts.data.batch import Batch
 from whenabouts.data.windows import FEWEST_STEPS, Windowing
 from whenabouts.encoders.bank import SentenceBank
 from whenabouts.inference.decoder import Beliefs
-from whenabouts.library.recipe import Recipe
+from whenabouts.library.recipe import FeatureSource, Recipe
+from whenabouts.library.row_statistics import RowStatistics
 from whenabouts.networks.presence import presence
 from whenabouts.networks.seam import Scores, average
 from whenabouts.networks.training_free import TrainingFree
@@ -49,6 +50,8 @@ class Model:
     sharpness: float = 1.0
     """Scales the logits into probabilities that held-out labels bore out."""
     text_width: int = 0
+    row_statistics: RowStatistics | None = field(default=None, repr=False)
+    """Of the features that it was trained on, where those name no encoder."""
 
     @staticmethod
     def training_free(recipe: Recipe) -> Model:
@@ -133,6 +136,15 @@ class Model:
         if asked_for is not None and encoders.canonical_name(asked_for) != own:
             raise WhenaboutsError(f"the model was trained on {own}, not {asked_for}; leave out {setting('encoder')}")
         return own
+
+    def check_rows(self, features: FeatureSource, videos: Sequence[str]) -> None:
+        """`check`, and refuse rows that are plainly another extractor's. It reads a sample, so call it once."""
+        self.check(features.recipe)
+        if self.row_statistics and (difference := self.row_statistics.difference(features, videos)):
+            raise WhenaboutsError(
+                f"these features come from another extractor than the model was trained on: {difference}; "
+                "give it features of its own kind, or train a model on these"
+            )
 
     def score(self, batch: Batch, pooled: bool = True) -> Scores:
         """The networks' average: of the hierarchy's levels together if `pooled`, else of its last."""

@@ -157,7 +157,8 @@ class Searcher:
         once: dict[tuple[Path, str], Entry] = {}  # a file encoded in two ways is searched once
         for features in map(self.library.features, self.library.recipes()):
             try:
-                self._pictures.append(PictureStream(features, self._model_for(features.recipe)))
+                (model := self._model_for(features.recipe)).check_rows(features, list(features.entries))
+                self._pictures.append(PictureStream(features, model))
             except WhenaboutsError as refusal:
                 self._refusals.append((len(features.entries), refusal))
             else:
@@ -170,5 +171,4 @@ class Searcher:
             raise WhenaboutsError(f"{self.library.path} holds videos encoded by {recipe.encoder}, not {self._encoder}")
         if self.model is None:
             return Model.training_free(recipe)
-        self.model.check(recipe)
         return self.model

@@ -27,8 +27,8 @@ from whenabouts.labels.formats.subtitles import read_cues
 from whenabouts.library.catalogue import Entry, Library
 from whenabouts.search.stills import Picture
 from whenabouts.search.stream import Scope
-from whenabouts.search.subtitle_files import subtitles_in
 from whenabouts.video.files import file_stamp
+from whenabouts.video.subtitle_files import subtitles_in
 
 _EVEN_ODDS, _SLOPE = 0.45, 14.0  # on MiniLM's cosine: paraphrases give about 0.35 to 0.6, unrelated speech under 0.35
 _EXACT_PHRASE = 0.95

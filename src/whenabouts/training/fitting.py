@@ -17,6 +17,7 @@ from whenabouts.inference.model import Model
 from whenabouts.inference.query import EncodedTexts, Query, understand
 from whenabouts.labels.label import Label
 from whenabouts.library.recipe import FeatureSource
+from whenabouts.library.row_statistics import RowStatistics
 from whenabouts.networks.build import build_network
 from whenabouts.networks.seam import Inputs
 from whenabouts.settings.training import Settings
@@ -80,6 +81,9 @@ def fit(
         model = trainer.run(
             Checkpoint(checkpoint, fingerprint(everything, features, len(labels), untrained)) if checkpoint else None
         )
+    if features.recipe.encoder is None:
+        videos = list(dict.fromkeys(label.video for label in labels))
+        model = replace(model, row_statistics=RowStatistics.of(features, videos))
     held_out = [(model, method.held_out)] if method.held_out else []
     if isinstance(method, CrossTeaching) and not held_out:
         held_out = [(model.only(fold), method.labelled(examples)) for fold, examples in enumerate(method.folds())]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from whenabouts.core.spans import ScoredSpan, Span, label_iou
 from whenabouts.inference.model import Model
+from whenabouts.metrics.answers import right_answers
 from whenabouts.metrics.blind import blind_moments
 from whenabouts.metrics.recall import MAP_MOMENTS, score
 from whenabouts.training.fitting import Fitted
@@ -38,7 +39,10 @@ def held_out_scores(fitted: Fitted, training_free: bool = True) -> tuple[int, di
         found["training-free"] = [each.moments for each in fitted.locate(untrained, indices, top)]
     trained_on = [dataset.labels[dataset.examples[example].label] for example in fitted.method.train]
     found["blind"] = blind_moments(trained_on, labels)
-    return len(labels), {name: score(answers, list(map(_without, each, taught))) for name, each in found.items()}
+    pooled = right_answers(labels, "any", dataset.labels).pooled
+    return len(labels), {
+        name: score(answers, list(map(_without, each, taught)), pooled=pooled) for name, each in found.items()
+    }
 
 
 def _without(moments: Sequence[ScoredSpan], taught: Sequence[Span]) -> Sequence[ScoredSpan]:

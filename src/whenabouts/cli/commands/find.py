@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 import whenabouts
-from whenabouts.cli.options import EncoderOption, LibraryOption, ModelOption
+from whenabouts.cli.options import EncoderOption, LibraryOption, ModelOption, OverwriteOption
 
 
 def find(
@@ -28,6 +28,7 @@ def find(
     subtitles: Annotated[bool, Option(help="Search subtitle files beside the videos too.")] = True,
     library: LibraryOption = None,
     encoder: EncoderOption = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Find when a sentence happens. The exit status is 1 where there is no confident match."""
     from whenabouts.exports.tables import render
@@ -45,6 +46,7 @@ def find(
         subtitles=subtitles,
         library=library,
         encoder=encoder,
+        overwrite=overwrite,
     )
     sys.stdout.write(render(moments, format, sentence))
     raise typer.Exit(0 if moments else 1)
