@@ -64,8 +64,6 @@ def audit(
     outputs = Outputs("audit", files, overwrite, inputs=[file], looks_own=is_as_audited)
     # Taken first, since the user may go on editing the file while videos are encoded.
     copy = Copy.of(file, options.reading) if file and (file.is_file() or file.is_dir()) else None
-    if file and copy and recognition.format_of(file, options.reading) not in handing_back._REWRITERS:
-        copy = None
     loaded = loading.load(labels, options)
     given = given_of(loaded.rows, loaded.labels, loaded.missing_videos, copy)
     with locked_folder(folder) as checkpoint, outputs.writing():

@@ -26,6 +26,7 @@ _READING = [
     _option("columns", list[str] | None, "--column", "ROLE=HEADER", "Name a table's column, as in query=Notes."),
     _option("time_unit", TimeUnit | None, "--time-unit", None, "The unit of the labels' starts and ends."),
     _option("fps", float | None, "--fps", "RATE", "Frames a second, for labels timed in frames."),
+    _option("start_timecode", str | None, "--start-timecode", "HH:MM:SS:FF", "The timecode of a video's first frame."),
     _option("tiers", list[str] | None, "--tier", "NAME", "Read only this ELAN tier. Repeat for several."),
     _option("encoding", str | None, "--encoding", "NAME", _ENCODING),
 ]

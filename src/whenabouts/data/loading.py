@@ -7,6 +7,8 @@ from pathlib import Path
 from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, did_you_mean, setting
 from whenabouts.data.options import Source
+from whenabouts.labels.durations import best_duration
+from whenabouts.labels.formats import table
 from whenabouts.labels.label import Label
 from whenabouts.labels.problems import Row, counted
 from whenabouts.labels.reading import Labels, collection_paused, origin_of, parse, usable_labels
@@ -40,10 +42,8 @@ def load_together(label_sets: Sequence[Labels], source: Source, seconds_per_row:
     """
     if (source.videos is None) == (not source.feature_paths):
         raise WhenaboutsError(f"say where the videos are, with either {setting('videos')} or {setting('features')}")
-    with collection_paused():
-        parsed = [list(parse(labels, source.reading)[1]) for labels in label_sets]
-        sets = [usable_labels(rows, origin_of(labels)) for labels, rows in zip(label_sets, parsed, strict=True)]
-    wanted = list(dict.fromkeys(label.video for labels in sets for label in labels))
+    sets = [_read(labels, source) for labels in label_sets]
+    wanted = list(dict.fromkeys(label.video for _, labels, _ in sets for label in labels))
     features: FeatureSource
     if source.videos is None:
         from whenabouts.library.feature_files import open_features
@@ -69,9 +69,23 @@ def load_together(label_sets: Sequence[Labels], source: Source, seconds_per_row:
         durations = {video: encoded.duration(video) for video in found}
     missing = set(wanted) - found.keys()
     return [
-        Labelled(_fitted(labels, origin_of(given), found, durations, features), features, files, rows, missing)
-        for given, rows, labels in zip(label_sets, parsed, sets, strict=True)
+        Labelled(
+            _fitted(labels, column, origin_of(given), found, durations, features, bool(files)),
+            features, files, rows, missing
+        )
+        for given, (rows, labels, column) in zip(label_sets, sets, strict=True)
     ]
+
+
+@collection_paused()
+def _read(labels: Labels, source: Source) -> tuple[list[Row], list[Label], dict[int | str, float]]:
+    """The rows, the usable labels, and by qid a table's durations, which must cut no span until they are checked."""
+    name, parsed = parse(labels, replace(source.reading, videos=source.videos or source.feature_paths[0]))
+    rows, column = list(parsed), {}
+    if name == table.NAME and source.reading.durations is None:
+        column = {row.qid: row.duration for row in rows if isinstance(row, Label) and row.duration is not None}
+    unclipped = (replace(row, duration=None) if column and isinstance(row, Label) else row for row in rows)
+    return rows, usable_labels(unclipped, origin_of(labels)), column
 
 
 def _mind_missing(
@@ -100,30 +114,32 @@ def _mind_missing(
 
 def _fitted(
     labels: list[Label],
+    column: Mapping[int | str, float],
     origin: str,
     found: Mapping[str, str],
     durations: Mapping[str, float | None],
     features: FeatureSource,
+    measured: bool,
 ) -> list[Label]:
-    """The labels whose videos were found, with durations."""
+    """The labels whose videos were found, with `durations`, which are `measured` on videos or else count rows."""
     present = [label for label in labels if label.video in found]
     if len(present) < len(labels):
         log.warning("%s: using %s of %s", origin, f"{len(present):,}", counted(len(labels), "label"))
     stated = {label.video: label.duration for label in present if label.duration is not None}
-    slack = _SLACK_ROWS * (features.recipe.seconds_per_row or 0)
-    for video, duration in stated.items():
-        measured = durations[video]
-        if measured and abs(measured - duration) > slack + _SLACK_SHARE * duration:
-            raise WhenaboutsError(
-                f"{origin} gives {video!r} a duration of {duration:g} s, but its {features.row_count(video):,} rows "
-                f"cover {measured:g} s; check that it is the same video, and the features' seconds_per_row"
-            )
+    if mismatch := _mismatch(stated, durations, features):
+        raise WhenaboutsError(f"{origin} {mismatch}")
+    in_column = {label.video: column[label.qid] for label in present if label.qid in column}
+    if mismatch := _mismatch(in_column, durations, features):
+        log.warning("%s: the duration column is not used, since it %s", origin, mismatch)
     first_names = {key: video for video, key in reversed(list(found.items()))}
     respelled = {key for video, key in found.items() if first_names[key] != video}
+    known_to = None if measured else features.recipe.seconds_per_row
     fitted = []
     for label in present:
         if label.duration is None:
-            label = replace(label, duration=stated.get(label.video) or durations[label.video])
+            own = column.get(label.qid, in_column.get(label.video))
+            known = best_duration(durations[label.video], own, known_to)
+            label = replace(label, duration=stated.get(label.video) or known)
         if not label.duration:
             raise WhenaboutsError(
                 f"{origin} gives no duration for {label.video!r} and the features have no seconds_per_row; "
@@ -134,3 +150,16 @@ def _fitted(
             label = replace(label, group=first_names[found[label.video]])
         fitted.append(label)
     return usable_labels(fitted, origin)
+
+
+def _mismatch(stated: Mapping[str, float], durations: Mapping[str, float | None], features: FeatureSource) -> str:
+    """What is wrong with the first stated duration that is far from the video's; nothing if none is."""
+    slack = _SLACK_ROWS * (features.recipe.seconds_per_row or 0)
+    for video, duration in stated.items():
+        measured = durations[video]
+        if measured and abs(measured - duration) > slack + _SLACK_SHARE * duration:
+            return (
+                f"gives {video!r} a duration of {duration:g} s, but its {features.row_count(video):,} rows "
+                f"cover {measured:g} s; check that it is the same video, and the features' seconds_per_row"
+            )
+    return ""

@@ -2,14 +2,11 @@
 
 import re
 
-from whenabouts.core.errors import setting
-from whenabouts.labels.problems import RowError, shown
-
 # Apostrophes already in front are guarded too, so that the guard can always be taken off again.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _CLOCK = re.compile(
     r"(?:(?P<hours>\d{1,6}):)?(?P<minutes>\d{1,6}):(?P<seconds>[0-5]\d(?:[.,]\d+)?|\d[.,]\d+)"
-    r"(?::(?P<frames>\d{2,3}))?\s*(?P<half>[AP]M)?",
+    r"\s*(?P<half>[AP]M)?",
     re.IGNORECASE,
 )
 _SECONDS_SUFFIX = re.compile(r"(?<=\d)\s?(?:s|secs?|seconds?)$", re.IGNORECASE)
@@ -26,8 +23,8 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def clock_seconds(text: str, fps: float | None = None, shifted: bool = False) -> float | None:
-    """The seconds in `1:02.5`, `00:01:02,500` or, given `fps`, `00:01:02:12`; None for other text.
+def clock_seconds(text: str, shifted: bool = False) -> float | None:
+    """The seconds in `1:02.5` or `00:01:02,500`; None for other text.
 
     `shifted` reads `01:02:00` as the `1:02` that was typed.
     """
@@ -39,11 +36,6 @@ def clock_seconds(text: str, fps: float | None = None, shifted: bool = False) ->
         if not clock["hours"]:
             return None
         hours = hours % 12 + (12 if clock["half"].upper() == "PM" else 0)
-    if clock["frames"]:
-        if fps is None:
-            raise RowError(f"{shown(text)} counts frames, which need their rate: add {setting('fps')}")
-        # A timecode counts whole frames to its second, so at 29.97 it runs slow.
-        return ((3600 * hours + 60 * minutes + seconds) * max(round(fps), 1) + int(clock["frames"])) / fps
     if shifted and clock["hours"] and not seconds:
         return 60.0 * hours + minutes
     return round(3600 * hours + 60 * minutes + seconds, 9)

@@ -6,8 +6,9 @@ from pathlib import Path
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.labels import recognition
 from whenabouts.labels.changes import Changes
-from whenabouts.labels.formats import charades, elan_editing, folder, json_documents, jsonl, subtitles
+from whenabouts.labels.formats import charades, elan_editing, folder, json_documents, jsonl, subtitles, table
 from whenabouts.labels.options import Reading
+from whenabouts.labels.tables import rewriting
 
 Rewriter = Callable[[Path, Reading, Changes, Path], None]
 """Takes the source, how it was read, the changes and the file to write, which has the source's suffix."""
@@ -20,12 +21,10 @@ _REWRITERS: dict[str, Rewriter] = {
     "JSON Lines": jsonl.rewrite,
     "JSON": json_documents.rewrite,
     recognition.CHARADES: charades.rewrite,
+    table.NAME: rewriting.rewrite,
 }
 
 
 def hand_back(source: Path, reading: Reading, changes: Changes, out: Path) -> None:
     """Write `source` to `out` with `changes` made. `reading` is how it was read when the changes were worked out."""
-    name = recognition.format_of(source, reading)
-    if name not in _REWRITERS:
-        raise WhenaboutsError(f"{source} cannot be written back in its own format, {name}")
-    _REWRITERS[name](source, reading, changes, out)
+    _REWRITERS[recognition.format_of(source, reading)](source, reading, changes, out)

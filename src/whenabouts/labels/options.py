@@ -1,5 +1,6 @@
 """How to read labels: the options that several verbs share."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict, get_args
@@ -7,10 +8,11 @@ from typing import Literal, TypedDict, get_args
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.storage import StrPath
 
-TimeUnit = Literal["seconds", "milliseconds", "frames", "mm:ss"]
+TimeUnit = Literal["seconds", "milliseconds", "frames", "mm:ss", "days"]
 LabelFormat = Literal["jsonl", "csv", "vtt", "activitynet", "label-studio"]
 NoiseKind = Literal["moved", "random", "lag", "swapped", "removed"]
 FRAME_RATES = 0.01, 10_000
+TIMECODE = re.compile(r"(\d{1,2})[:;]([0-5]\d)[:;]([0-5]\d)[:;](\d{2,3})")
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -20,6 +22,14 @@ def check_encoding(encoding: str | None) -> None:
         raise WhenaboutsError(
             f"{setting('encoding')} is {encoding!r}; name a text encoding, such as windows-1252, shift_jis or utf-16-le"
         ) from error
+
+
+def units_per_second(unit: str | None, fps: float | None) -> float:
+    if unit != "frames":
+        return {"milliseconds": 1000, "days": 1 / 86_400}.get(unit or "", 1)
+    if fps is None:
+        raise WhenaboutsError(f"the labels' times count frames, which need their rate: add {setting('fps')}")
+    return fps
 
 
 @dataclass(frozen=True)
@@ -33,16 +43,20 @@ class Reading:
     fps: float | None = None
     """Frames a second, for times in frames."""
     durations: StrPath | None = None
-    """Where to find durations that the labels lack: a table of them, a folder of videos, or features."""
+    """Where to find the videos' durations: a table of them, a folder of videos, or features."""
     tiers: Sequence[str] = ()
     """The ELAN tiers to read; all of them by default."""
     encoding: str | None = None
     """The encoding of text files that have no byte-order mark; UTF-8 by default."""
+    start_timecode: str | None = None
+    """The timecode of each video's first frame in a table, as in `01:00:00:00`, where the evidence does not tell."""
     videos: StrPath | None = None
-    """The videos that the labels are about to be joined with, as evidence of what the file means."""
+    """The videos or features that the labels are about to be joined with, as evidence of what the file means."""
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
+        if self.start_timecode is not None and not TIMECODE.fullmatch(self.start_timecode):
+            raise WhenaboutsError(f"{setting('start_timecode')} is {self.start_timecode!r}; write it as 01:00:00:00")
         if self.time_unit not in (None, *get_args(TimeUnit)):
             raise WhenaboutsError(
                 f"{setting('time_unit')} is {self.time_unit!r}; use one of {', '.join(get_args(TimeUnit))}"
@@ -62,3 +76,4 @@ class ReadingOptions(TypedDict, total=False):
     durations: StrPath | None
     tiers: Sequence[str]
     encoding: str | None
+    start_timecode: str | None

@@ -10,7 +10,8 @@ from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.storage import StrPath
 from whenabouts.labels import recognition
 from whenabouts.labels.durations import with_durations
-from whenabouts.labels.formats import charades
+from whenabouts.labels.footage import Footage
+from whenabouts.labels.formats import charades, table
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row, report
@@ -39,13 +40,16 @@ def read(labels: Labels, reading: Reading | None = None) -> list[Label]:
 
 def parse(labels: Labels, reading: Reading) -> tuple[str, Iterable[Row]]:
     """The name of the format, and the rows with any durations that can be found, not yet checked."""
-    name, rows = recognition.parse(Path(labels), reading) if isinstance(labels, str | os.PathLike) else ("list", labels)
-    if reading.durations is not None:
-        rows = with_durations(rows, [Path(reading.durations)], reading)
-    elif name == recognition.CHARADES:
-        tables = sorted(Path(origin_of(labels)).parent.glob(charades.DURATION_TABLES))
-        rows = with_durations(rows, tables, reading) if tables else rows
-    return name, rows
+    durations = Footage([] if reading.durations is None else [Path(reading.durations)], reading)
+    footage = durations if reading.videos is None else Footage([*durations.paths, Path(reading.videos)], reading)
+    rows: Iterable[Row]
+    if isinstance(labels, str | os.PathLike):
+        name, rows = recognition.parse(Path(labels), reading, footage)
+    else:
+        name, rows = "list", labels
+    if name == recognition.CHARADES and not durations.paths:
+        durations = Footage(sorted(Path(origin_of(labels)).parent.glob(charades.DURATION_TABLES)), reading)
+    return name, with_durations(rows, durations, over_column=name == table.NAME) if durations.paths else rows
 
 
 def usable_labels(rows: Iterable[Row], origin: str) -> list[Label]:

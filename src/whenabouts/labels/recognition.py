@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from whenabouts.core.errors import WhenaboutsError
+from whenabouts.labels.footage import Footage
 from whenabouts.labels.formats import charades, elan, folder, json_documents, jsonl, subtitles, table
 from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row
-from whenabouts.labels.sheets import WORKBOOK_SUFFIXES
+from whenabouts.labels.tables.workbooks import WORKBOOK_SUFFIXES
 from whenabouts.labels.textfiles import open_text
 
 CHARADES = "Charades-STA"
 _BY_SUFFIX = {".vtt": "WebVTT", ".srt": "SRT", ".eaf": "ELAN"} | dict.fromkeys(
-    (".csv", ".tsv", *WORKBOOK_SUFFIXES), "table"
+    (".csv", ".tsv", *WORKBOOK_SUFFIXES), table.NAME
 )
 _PARSERS: dict[str, Callable[[Path, Reading], Iterable[Row]]] = {
     "a folder": folder.parse,
@@ -22,15 +23,16 @@ _PARSERS: dict[str, Callable[[Path, Reading], Iterable[Row]]] = {
     "ELAN": elan.parse,
     "JSON Lines": jsonl.parse,
     CHARADES: charades.parse,
-    "table": table.parse,
 }
 _HEAD_CHARACTERS = 2**16
 _JSON_LINES = re.compile(r"\{[^\n]*\}\s*\n\s*\{")
 
 
-def parse(path: Path, reading: Reading) -> tuple[str, Iterable[Row]]:
+def parse(path: Path, reading: Reading, footage: Footage | None = None) -> tuple[str, Iterable[Row]]:
     """The name of the file's format, and its rows."""
     name = format_of(path, reading)
+    if name == table.NAME:
+        return name, table.parse(path, reading, footage)
     return json_documents.parse(path, reading) if name == "JSON" else (name, _PARSERS[name](path, reading))
 
 

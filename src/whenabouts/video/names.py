@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from whenabouts.core.errors import WhenaboutsError
@@ -25,7 +25,7 @@ def videos_in(path: Path) -> dict[str, Path]:
 
 def match_names(wanted: Iterable[str], available: Iterable[str], where: str) -> dict[str, str]:
     """Each wanted name that fits an available one: as a relative path, a file name, a stem or a longer path."""
-    exact = set(available)
+    exact, top = set(available), Path(where).absolute().name
     by_path: dict[Parts, list[Named]] = defaultdict(list)
     by_tail: dict[Parts, list[Named]] = defaultdict(list)
     by_upload_name: dict[str, list[Named]] = defaultdict(list)
@@ -37,12 +37,19 @@ def match_names(wanted: Iterable[str], available: Iterable[str], where: str) -> 
         by_upload_name[_upload_name(parts[-1])].append(((_upload_name(parts[-1]),), suffix, name))
     matches: dict[str, str] = {}
     claims: dict[str, tuple[Parts, str]] = {}
-    for name in wanted:
-        parts, suffix = _split(name)
+    split = {name: _split(name) for name in wanted}
+    roots = _roots([parts for parts, _ in split.values()], by_path, by_tail)
+    for name, (parts, suffix) in split.items():
         if name in exact:
             fitting = [name]
         else:
-            no_longer = [named for first in range(len(parts)) for named in by_path.get(parts[first:], ())]
+            # Beside day2/clip.mp4, the top clip.mp4 is day3/clip.mp4 only if day3 is known to be the top folder.
+            no_longer = [
+                named
+                for first in range(len(parts))
+                for named in by_path.get(parts[first:], ())
+                if not first or parts[first:] not in by_tail or parts[:first] in roots or parts[first - 1] == top
+            ]
             fitting = _best_fits(parts, suffix, no_longer + by_tail.get(parts, []))
             if not fitting and len(parts) == 1:
                 fitting = _best_fits(parts, suffix, by_upload_name.get(parts[0], []))
@@ -67,6 +74,16 @@ def could_be_one_video(first: str, second: str) -> bool:
 def _upload_name(stem: str) -> str:
     """What Label Studio calls an uploaded file, by the rule of Django's `get_valid_filename`."""
     return re.sub(r"[^-\w.]", "", stem.lstrip().replace(" ", "_"))
+
+
+def _roots(wanted: Iterable[Parts], paths: Container[Parts], tails: Container[Parts]) -> set[Parts]:
+    """The folders that stand in front of those wanted names that can mean only one available path."""
+    return {
+        parts[:first]
+        for parts in wanted
+        for first in range(1, len(parts))
+        if parts[first:] in paths and parts[first:] not in tails
+    }
 
 
 def _best_fits(parts: Parts, suffix: str, namesakes: list[Named]) -> list[str]:

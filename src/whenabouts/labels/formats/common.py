@@ -7,24 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.spans import Span, clock_text
 from whenabouts.core.storage import write_text
 from whenabouts.labels.label import Label
-from whenabouts.labels.options import Reading
+from whenabouts.labels.options import Reading, units_per_second
 from whenabouts.labels.problems import Row
 
 # What people call a field that holds the sentence, and one that holds an aside.
 SENTENCE_NAME = re.compile(r"sentence|query|caption|descri|narrat|transcri", re.IGNORECASE)
 REMARK_NAME = re.compile(r"(?<![a-z])(?:note|remark|comment|feedback|issue)", re.IGNORECASE)
-
-
-def units_per_second(unit: str | None, fps: float | None) -> float:
-    if unit != "frames":
-        return 1000 if unit == "milliseconds" else 1
-    if fps is None:
-        raise WhenaboutsError(f"the labels' times count frames, which need their rate: add {setting('fps')}")
-    return fps
 
 
 def rate_of(reading: Reading) -> float:
