@@ -159,3 +159,26 @@ def test_a_folder_of_videos(tmp_path):
     assert loaded.labels == [Label(0, "x", "Clip", (Span(1, 4),), 4)]
     assert (loaded.video_files, loaded.features.rows("Clip").shape) == ({"Clip": file}, (4, 32))
     assert labels.read(asked, Reading(durations=tmp_path / "videos")) == loaded.labels
+
+
+def test_a_path_into_another_folder_is_not_taken_for_one_of_two_namesakes():
+    files = ["clip.mp4", "day2/clip.mp4"]
+    assert match_names(["day3/clip.mp4"], files, "shoot") == {}
+    assert match_names(["/old/shoot/clip.mp4"], files, "shoot") == {"/old/shoot/clip.mp4": "clip.mp4"}
+    assert list(match_names(["D:/x/clip.mp4", "D:/x/day2/clip.mp4"], files, "shoot").values()) == files
+
+
+def test_the_features_duration_beats_a_tables_column(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("video,query,start,end,duration\na,x,3,6,5\n")
+    (label,) = load(tmp_path / "a.csv", Source(features=hdf5(tmp_path / "f.h5", {"a": ROWS}, seconds_per_row=1))).labels
+    assert (label.spans, label.duration) == (((3, 6),), 10)
+    assert "the duration column is not used" in caplog.text
+    (label,) = load(tmp_path / "a.csv", Source(features=hdf5(tmp_path / "g.h5", {"a": ROWS}))).labels
+    assert (label.spans, label.duration) == (((3, 5),), 5)
+
+
+def test_the_features_say_where_boris_files_begin_and_how_long_an_instant_is(tmp_path):
+    rows = "o,a,eat,STATE,1,2\no,b,call,POINT,25,25\n"
+    (tmp_path / "a.csv").write_text("Observation id,Media file,Behavior,Behavior type,Start (s),Stop (s)\n" + rows)
+    features = hdf5(tmp_path / "f.h5", {"a": ROWS, "b": ROWS}, seconds_per_row=2)
+    assert load(tmp_path / "a.csv", Source(features=features)).labels[1].spans == ((4, 6),)

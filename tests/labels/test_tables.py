@@ -130,3 +130,81 @@ def test_a_column_named_like_one_of_ours_survives_in_json_lines(tmp_path):
     (label,) = labels.read(tmp_path / "a.jsonl")
     assert (label.video, label.duration) == ("a.mp4", 30)
     assert label.extra == {"other vid": "17", "other duration": "short"}
+
+
+def test_every_read_says_which_columns_and_unit_it_used(table, caplog):
+    caplog.set_level("INFO", "whenabouts")
+    table("File,Caption,start_ms,end_ms\na,x,1000,2000\n")
+    (line,) = caplog.messages
+    assert line.endswith(
+        "video from 'File', query from 'Caption', start from 'start_ms', end from 'end_ms'; times are milliseconds"
+    )
+
+
+@pytest.mark.parametrize("lengths", [(8, 18, 12), (9, 19, 12), (8400, 18400, 11800), (8.4, 18.4, 3), (8, 18, "NA")])
+def test_lengths_cut_no_span_however_they_are_written(table, lengths):
+    text = "video,query,start,end,duration\na,x,1.4,9.8,{}\nb,y,2.2,20.6,{}\nc,z,3.3,15.1,{}\n".format(*lengths)
+    read = table(text)
+    assert [(it.spans[0].end, it.duration) for it in read] == [(9.8, None), (20.6, None), (15.1, None)]
+
+
+def test_a_known_duration_beats_a_column(table, tmp_path):
+    (tmp_path / "known.csv").write_text("video,duration\na,60\n")
+    read = table("video,query,start,end,video duration\na,x,1,9,5\nb,x,1,9,8\n", durations=tmp_path / "known.csv")
+    assert [(it.spans, it.duration) for it in read] == [(((1, 9),), 60), (((1, 8),), 8)]
+
+
+def test_fractions_of_a_day_are_named_and_can_be_read(table):
+    text = "video,query,start,end\na,x,0.000717593,0.000810185\n"
+    with pytest.raises(WhenaboutsError, match="fractions of a day: add `time_unit='days'`"):
+        table(text)
+    assert table(text, time_unit="days")[0].spans == ((62, 70),)
+
+
+def workbook(path, hidden=(), merged=(), **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.sheet_state = "hidden" if title in hidden else "visible"
+        for row in rows:
+            sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
+    book.save(path / "a.xlsx")
+    return path / "a.xlsx"
+
+
+HEADER = ["video", "query", "start", "end"]
+
+
+def test_a_formula_that_was_never_computed_is_named_unless_it_is_unused(tmp_path):
+    with pytest.raises(WhenaboutsError, match=r"row 2: the formula in C2 and D2 was never computed; open .* save it"):
+        labels.read(workbook(tmp_path, one=[HEADER, ["a", "x", "=1+1", "=2+2"]]))
+    path = workbook(tmp_path, one=[[*HEADER, "length"], ["a", "x", 1, 2, "=D2-C2"]])
+    assert gist(labels.read(path)) == [("a", "x", ((1, 2),))]
+
+
+def test_sheets_and_rows_that_are_not_read_are_named(tmp_path):
+    survey = labels.check(
+        workbook(
+            tmp_path,
+            hidden=["old"],
+            new=[HEADER, ["a", "x", 1, 2], ["a", "#N/A", 3, 4]],
+            old=[HEADER, ["a", "x", 7, 9]],
+            day2=[["Datei", "Satz", "Anfang", "Ende"], ["clip", "y", 7, 9]],
+            empty=[],
+        )
+    )
+    assert gist(survey.labels) == [("a", "x", ((1, 2),))]
+    assert [(it.place, it.cause[:45]) for it in survey.problems] == [
+        ("sheet 'new' row 3", "the query is #N/A, which a formula gives when"),
+        ("sheet 'old'", "it is hidden; unhide it to have it read"),
+        ("sheet 'day2'", "it has no column for the video among 'Datei',"),
+    ]
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
+    rows = [["May"], HEADER, ["a", "x", 1, 2], [None, "y", 3, 4], [], ["b", "z", 5, 6]]
+    read = labels.read(workbook(tmp_path, merged=["A1:D1", "A3:A5"], one=rows))
+    assert [(label.video, label.query) for label in read] == [("a", "x"), ("a", "y"), ("b", "z")]

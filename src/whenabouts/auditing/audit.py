@@ -17,7 +17,6 @@ from whenabouts.core.outputs import Outputs
 from whenabouts.core.storage import StrPath
 from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
-from whenabouts.labels import handing_back, recognition
 from whenabouts.labels.copies import Copy
 from whenabouts.labels.reading import Labels
 from whenabouts.settings.presets import resolve

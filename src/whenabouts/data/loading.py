@@ -71,7 +71,10 @@ def load_together(label_sets: Sequence[Labels], source: Source, seconds_per_row:
     return [
         Labelled(
             _fitted(labels, column, origin_of(given), found, durations, features, bool(files)),
-            features, files, rows, missing
+            features,
+            files,
+            rows,
+            missing,
         )
         for given, (rows, labels, column) in zip(label_sets, sets, strict=True)
     ]

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from whenabouts.core.errors import did_you_mean
-from whenabouts.labels.footage import Footage
 from whenabouts.labels.label import Label
 from whenabouts.labels.problems import Outcome, Problem, Row, shown
+from whenabouts.labels.tables.footage import Footage
 from whenabouts.labels.validation import place_of
 from whenabouts.video.names import NEAR_MATCHES
 

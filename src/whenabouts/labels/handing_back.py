@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from whenabouts.core.errors import WhenaboutsError
 from whenabouts.labels import recognition
 from whenabouts.labels.changes import Changes
 from whenabouts.labels.formats import charades, elan_editing, folder, json_documents, jsonl, subtitles, table

@@ -10,11 +10,11 @@ from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.storage import StrPath
 from whenabouts.labels import recognition
 from whenabouts.labels.durations import with_durations
-from whenabouts.labels.footage import Footage
 from whenabouts.labels.formats import charades, table
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row, report
+from whenabouts.labels.tables.footage import Footage
 from whenabouts.labels.validation import validate
 
 Labels = StrPath | Sequence[Label]

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from whenabouts.core.errors import WhenaboutsError
-from whenabouts.labels.footage import Footage
 from whenabouts.labels.formats import charades, elan, folder, json_documents, jsonl, subtitles, table
 from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row
+from whenabouts.labels.tables.footage import Footage
 from whenabouts.labels.tables.workbooks import WORKBOOK_SUFFIXES
 from whenabouts.labels.textfiles import open_text
 

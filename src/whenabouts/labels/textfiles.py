@@ -38,7 +38,7 @@ def open_text(path: Path, encoding: str | None = None, newline: str | None = Non
         limits.check_size(path, path.stat().st_size)
         mark, encoding = mark_and_encoding(path, encoding)
         with path.open(encoding=encoding, newline=newline) as stream:
-            stream.buffer.seek(len(mark))
+            stream.seek(len(mark))
             yield stream
     except UnicodeError as error:
         cure = f"name its encoding, as in {setting('encoding', 'windows-1252')}, or save it as UTF-8"

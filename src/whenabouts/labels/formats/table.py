@@ -9,11 +9,11 @@ from typing import Any
 from whenabouts.core.console import log
 from whenabouts.core.storage import replacing
 from whenabouts.labels.cells import as_text
-from whenabouts.labels.footage import Footage
 from whenabouts.labels.formats.common import merge_spans
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row
+from whenabouts.labels.tables.footage import Footage
 from whenabouts.labels.tables.headers import Tool, label_roles, name_and_unit
 from whenabouts.labels.tables.rows import SheetReader
 from whenabouts.labels.tables.sheets import read_sheets
@@ -29,15 +29,15 @@ def parse(path: Path, reading: Reading, footage: Footage | None = None) -> Itera
     beside = path.with_name(_BORIS_DURATIONS)
     if not footage.paths and sheets[0].tool is Tool.BORIS and beside.is_file() and beside != path:
         footage = Footage([beside], reading)
-    count, descriptions = 0, {}
+    count, descriptions = 0, []
     for sheet in sheets:
         reader = SheetReader(path, sheet, reading, footage)
         rows = reader.labels(first_qid=count)
-        descriptions[reader.described()] = None
+        descriptions.append(reader.described())
         rows = merge_spans(rows) if "qid" in sheet.columns else rows
         count += len(rows)
         yield from rows
-    log.info("%s: %s", path, "; in other sheets, ".join(descriptions))
+    log.info("%s: %s", path, "; in other sheets, ".join(dict.fromkeys(descriptions)))
     yield from passed_over
 
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.spans import Span
 from whenabouts.labels.cells import Numbers
-from whenabouts.labels.footage import Footage
 from whenabouts.labels.label import Label
 from whenabouts.labels.problems import Outcome, Problem, Row, shown
+from whenabouts.labels.tables.footage import Footage
 from whenabouts.labels.tables.sheets import Sheet
 
 CONTINUED = ", continued in "

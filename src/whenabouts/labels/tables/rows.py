@@ -10,12 +10,12 @@ from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.spans import Span
 from whenabouts.labels.cells import from_text
-from whenabouts.labels.footage import Footage
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Outcome, Problem, Row, RowError, shown
 from whenabouts.labels.tables import boris
 from whenabouts.labels.tables.entries import entries
+from whenabouts.labels.tables.footage import Footage
 from whenabouts.labels.tables.headers import Tool, name_and_unit
 from whenabouts.labels.tables.lengths import Timed, are_lengths
 from whenabouts.labels.tables.sheets import Sheet

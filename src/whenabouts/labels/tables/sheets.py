@@ -106,7 +106,9 @@ def _under_header(rows: Iterator[Cells], roles: Roles) -> Sheet:
     if not top:
         return Sheet([], {}, rows)
     # One usual word, such as a video called `clip`, does not make a row the header.
-    ranks = [(not roles.lacking(it), max(len(it), 1), any(cells[1:])) for it, (_, cells) in zip(found, top, strict=True)]
+    ranks = [
+        (not roles.lacking(it), max(len(it), 1), any(cells[1:])) for it, (_, cells) in zip(found, top, strict=True)
+    ]
     best = ranks.index(max(ranks))
     place, header = top[best]
     title = "\n".join("\t".join(cells) for _, cells in top[:best])

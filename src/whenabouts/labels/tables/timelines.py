@@ -8,10 +8,10 @@ from dataclasses import replace
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.spans import Span
 from whenabouts.labels.cells import clock_seconds
-from whenabouts.labels.footage import Footage
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import TIMECODE, Reading
 from whenabouts.labels.problems import Row, RowError, shown
+from whenabouts.labels.tables.footage import Footage
 from whenabouts.labels.tables.timecodes import timecode_seconds
 from whenabouts.labels.tables.times import Times
 
