@@ -17,7 +17,6 @@ from whenabouts.core.outputs import Outputs
 from whenabouts.core.storage import StrPath
 from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
-from whenabouts.labels import handing_back, recognition
 from whenabouts.labels.copies import Copy
 from whenabouts.labels.reading import Labels
 from whenabouts.settings.presets import resolve
@@ -64,8 +63,6 @@ def audit(
     outputs = Outputs("audit", files, overwrite, inputs=[file], looks_own=is_as_audited)
     # Taken first, since the user may go on editing the file while videos are encoded.
     copy = Copy.of(file, options.reading) if file and (file.is_file() or file.is_dir()) else None
-    if file and copy and recognition.format_of(file, options.reading) not in handing_back._REWRITERS:
-        copy = None
     loaded = loading.load(labels, options)
     given = given_of(loaded.rows, loaded.labels, loaded.missing_videos, copy)
     with locked_folder(folder) as checkpoint, outputs.writing():
