@@ -51,7 +51,8 @@ class Numbers:
     def read(self, text: str, place: str) -> float | None:
         if text[-1].isalpha():
             text = _SECONDS_SUFFIX.sub("", text)
-        if len(text) > 4 and (grouped := _GROUPED.fullmatch(text)):
+        may_be_grouped = len(text) > 6 or (len(text) > 4 and not text[-4].isdigit())  # quicker than the pattern
+        if may_be_grouped and (grouped := _GROUPED.fullmatch(text)):
             if _AMBIGUOUS.fullmatch(text):
                 self._doubts.setdefault(grouped["group"], (place, text))
                 return float(text.replace(",", "."))

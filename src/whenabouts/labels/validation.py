@@ -118,7 +118,7 @@ def _wrong_unit(labels: Sequence[Label], timed: int) -> Problem:
     if all(0 <= label.spans[-1].start - 3600 < (label.duration or 0) for label in labels) and not all(
         time % 60 == 0 for time in times
     ):
-        cure = f"the times probably count from an hour: add {setting('start_timecode', '01:00:00:00')}"
+        cure = f"the times probably count from an hour: for a table, add {setting('start_timecode', '01:00:00:00')}"
     elif overshoot <= 61 and 2 * sum(time % 60 == 0 for time in times) > len(times) + times.count(0):
         cure = f"a spreadsheet probably turned 1:02 into 01:02:00, which {setting('time_unit', 'mm:ss')} undoes"
     elif overshoot > 100:

@@ -105,7 +105,7 @@ def _shared_tail(first: Parts, second: Parts) -> int:
 
 def _split(name: str) -> tuple[Parts, str]:
     """Folders and stem, then the suffix if it is a video's: QVHighlights' ids hold dots that are no suffix."""
-    path = unicodedata.normalize("NFC", name).replace("\\", "/")
+    path = unicodedata.normalize("NFC", name).replace("\\", "/").replace("\xa0", " ")
     stem, dot, suffix = path.rpartition(".")
     suffix = dot + suffix.lower()
     if suffix not in VIDEO_SUFFIXES:

@@ -122,7 +122,10 @@ class _Row:
             for role, old, new in zip(("start", "end"), before, after, strict=True)
         )
         if (start or self.own["start"]) == (end or self.own["end"]):  # both were rounded to one frame
-            end = self._text("end", after.end + origin + 1 / (self.times.frame_rate(self.own.get("fps")) or 100))
+            is_timecode = TIMECODE.fullmatch(self.own["end"])
+            rate = (self.times.fps or 1) if is_timecode else self.times.rate("end", self.own.get("fps"))
+            rate = rate if rate > 1 else 100
+            end = self._text("end", after.end + origin + 1 / rate)
         return start, end
 
     def _is_split(self, parts: list[tuple[str, Change]]) -> bool:

@@ -25,8 +25,15 @@ def entries(sheet: Sheet) -> Iterator[Entry | Problem]:
         case Tool.VIA:
             return _unpacked(plain, sheet)
         case Tool.MARKERS:
-            return ((at, cells, own | {"query": own["query"] or own.get("name", "")}) for at, cells, own in plain)
+            return map(_named, plain)
     return plain
+
+
+def _named(marker: Entry) -> Entry:
+    """A marker without a description goes by its name."""
+    place, cells, own = marker
+    query = (own["query"] or own.get("name", "")) if own.get("start") else ""
+    return place, cells, own | {"query": query}
 
 
 def _paired(rows: Iterator[Entry], sheet: Sheet) -> Iterator[Entry | Problem]:
@@ -41,7 +48,7 @@ def _paired(rows: Iterator[Entry], sheet: Sheet) -> Iterator[Entry | Problem]:
             own["query"],
             *("".join(cells[at : at + 1]) for at in modifiers),
         )
-        status = own["status"].upper()
+        status = own.get("status", "").upper()
         if status == "START":
             running[key] = own
         elif status != "STOP":

@@ -48,10 +48,10 @@ _BY_TOOL = {
         offset="timeoffset",
     ),
     Tool.MARKERS: _usual(
-        query="description notes comments",
+        query=" ".join(["description notes comments", *HEADERS["query"]]),
         name="markername name",
-        start="in recordin",
-        end="out recordout",
+        start=" ".join(["in recordin", *HEADERS["start"]]),
+        end=" ".join(["out recordout", *HEADERS["end"]]),
     ),
     Tool.VIA: _usual(
         video="filelist",
@@ -77,7 +77,10 @@ def name_and_unit(header: str) -> tuple[str, str | None]:
 def tool_of(header: Sequence[str]) -> Tool:
     names = {name_and_unit(cell)[0] for cell in header}
     boris = _BY_TOOL[Tool.BORIS]
-    if "behavior" in names and names & {*boris["status"]} and names & {"observationid", "mediafilepath"}:
+    if {"qid", "query"} <= names:  # as we write it, whatever columns it carries along
+        return Tool.NONE
+    has_events = names & {*boris["status"]} or ("stop" in names and names & {*boris["video"]})
+    if "behavior" in names and has_events and names & {"observationid", "mediafilepath"}:
         return Tool.BORIS
     if {"filelist", "metadata"} <= names:
         return Tool.VIA

@@ -80,7 +80,7 @@ class SheetReader:
     def described(self) -> str:
         """Which columns and unit were used."""
         sheet = self._sheet
-        roles = [*self._used, *["fps"] * ("fps" in sheet.columns and self._times.counts_frames)]
+        roles = [*self._used, *["fps"] * self._times.uses_row_rates]
         parts = [f"the video is {shown(self._video)}"] * bool(self._video) + [sheet.headers_of(roles)]
         parts += [f"times are {self._times.described('start', 'end')}"] if "start" in self._used else []
         return f"{sheet.tool}{': ' * bool(sheet.tool)}{', '.join(['; '.join(parts), *self._notes])}"
@@ -150,10 +150,8 @@ class SheetReader:
                 if own["start"] and own["end"] and own["duration"]:
                     start, end, length = (times.seconds(it, own[it], place, own.get("fps")) for it in _OF_A_LABEL[2:5])
                     timed.append(Timed(own.get("video", ""), Span(start, end), length))
-        if timed and not are_lengths(timed, self._reading.fps or 1):
+        if not (are_lengths(timed, self._reading.fps or 1) if timed else _has_no_numbers(sheet)):
             return sheet
-        if not timed and not any(sheet.by_role(cells)["start"] for _, cells in sheet.sample):
-            return sheet  # queries without spans
         self._notes.append(f"and {shown(header)} is not the video's duration, so it is not used")
         return unused
 
@@ -192,6 +190,15 @@ class SheetReader:
         raise WhenaboutsError(
             f"{self._path} has no column for the video among {', '.join(map(shown, sheet.header[:12]))}; {cure}"
         )
+
+
+def _has_no_numbers(sheet: Sheet) -> bool:
+    """Whether the duration column holds only words, or formulas without results."""
+    cells = [cell for _, row in sheet.sample if (cell := sheet.by_role(row)["duration"])]
+    uncomputed = sheet.worksheet.uncomputed.values() if sheet.worksheet else ()
+    if cells:
+        return not any(cell[0].isdigit() for cell in cells)
+    return any(sheet.columns["duration"] in columns for columns in uncomputed)
 
 
 def _looks_like_days(span: Span) -> bool:

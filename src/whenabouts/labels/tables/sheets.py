@@ -39,7 +39,8 @@ class Sheet:
         return tool_of(self.header)
 
     def by_role(self, cells: list[str]) -> dict[str, str]:
-        return {role: from_text(cells[at].strip()) if at < len(cells) else "" for role, at in self.columns.items()}
+        own = {role: cells[at].strip() if at < len(cells) else "" for role, at in self.columns.items()}
+        return {role: from_text(text) for role, text in own.items()} if "'" in "".join(cells) else own
 
     def unit(self, role: str) -> str | None:
         """`milliseconds` or `frames`, where the role's header says so."""

@@ -29,7 +29,7 @@ class Spelling:
         """`like` is the cell that the time replaces."""
         like = unicodedata.normalize("NFKC", like)
         if TIMECODE.fullmatch(like):
-            return timecode_text(max(seconds, 0), self._times.frame_rate(row_fps) or 1, like)
+            return timecode_text(max(seconds, 0), self._times.fps or 1, like)
         parts = _PARTS.fullmatch(like)
         whole, mark, tail = (parts["whole"], parts["mark"] or self.mark, parts["tail"]) if parts else ("", ".", "")
         if ":" in whole:

@@ -39,7 +39,7 @@ class Times:
         if not text.isascii():
             text = unicodedata.normalize("NFKC", text)  # full-width digits, no-break spaces
         if ":" in text or ";" in text:
-            value = self._clock_seconds(role, text, row_fps)
+            value = self._clock_seconds(role, text)
         elif (value := self._numbers.read(text, place)) is not None and (rate := self.rate(role, row_fps)) != 1:
             value = value / rate if rate > 1e-4 else round(value / rate, 3)  # a day's fraction is always cut short
         if value is None:
@@ -49,12 +49,12 @@ class Times:
 
     def rate(self, role: str, row_fps: str | None) -> float:
         """How many of a column's unit make a second."""
-        rate = self._rates[role] or self.frame_rate(row_fps)
+        rate = self._rates[role] or self._frame_rate(row_fps)
         if rate is None:
             raise RowError(f"the {role} counts frames, and the row gives no rate; fill it in, or add {setting('fps')}")
         return rate
 
-    def frame_rate(self, row_fps: str | None) -> float | None:
+    def _frame_rate(self, row_fps: str | None) -> float | None:
         if not row_fps:
             return self.fps
         rate = Numbers().read(row_fps, "")
@@ -62,10 +62,10 @@ class Times:
             raise RowError(f"the frame rate is {shown(row_fps)}; write a number such as 25")
         return rate
 
-    def _clock_seconds(self, role: str, text: str, row_fps: str | None) -> float | None:
+    def _clock_seconds(self, role: str, text: str) -> float | None:
         if TIMECODE.fullmatch(text):
             self.timecode = self.timecode if role == "duration" else text
-            return timecode_seconds(text, self.frame_rate(row_fps))
+            return timecode_seconds(text, self.fps)
         value = clock_seconds(text, self.shifted)
         if role != "duration":
             self._spellings["clock"] += 1
@@ -78,8 +78,8 @@ class Times:
         return 2 < self._spellings["whole minutes"] == self._spellings["clock"] and self._reading.time_unit is None
 
     @property
-    def counts_frames(self) -> bool:
-        return bool(self.timecode) or "frames" in self.units.values()
+    def uses_row_rates(self) -> bool:
+        return None in self._rates.values()
 
     def doubts(self) -> Iterator[Problem]:
         counts_whole_units = bool({"frames", "milliseconds"} & {*self.units.values()})
@@ -90,7 +90,7 @@ class Times:
 
     def described(self, *roles: str) -> str:
         """The unit in which these roles' cells were read."""
-        rate = "each row's rate" if "fps" in self._sheet.columns else f"{self.fps or 0:.5g} frames a second"
+        rate = "each row's rate" if self.uses_row_rates else f"{self.fps or 0:.5g} frames a second"
         if self.timecode:
             return f"{'drop-frame ' * (';' in self.timecode)}timecodes at {rate}"
         if self._spellings["clock"]:
