@@ -183,3 +183,12 @@ def test_a_timecode_names_its_frame(text, fps, frame):
     seconds = frame * 1.001 / round(fps)
     assert timecode_seconds(text, fps) == pytest.approx(seconds)
     assert timecode_text(seconds, fps, text) == text
+
+
+def test_resolves_marker_list(read, tmp_path):
+    text = (
+        "#,Source In,Source Out,Record In,Record Out,Name,Notes\n"
+        "1,,,01:00:01:12,01:00:04:00,Marker 1,gate opens\n2,,,01:00:05:00,01:00:05:01,van,\n"
+    )
+    found = read(text, fps=24, durations=video(tmp_path / "clip.mp4"))
+    assert found == [("clip.mp4", "gate opens", 1.5, 4), ("clip.mp4", "van", 4.5, 5.5)]

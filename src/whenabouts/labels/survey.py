@@ -54,7 +54,20 @@ class Survey:
 def check(
     labels: Labels, *, plot: StrPath | None = None, overwrite: bool = False, **reading: Unpack[ReadingOptions]
 ) -> Survey:
-    """Read a label file to its end, whatever is wrong with its rows, and draw its spans to `plot`."""
+    """Read a label file to its end, whatever is wrong with its rows, and draw its spans to `plot`.
+
+    Args:
+        labels: A label file or folder, or a list of labels.
+        plot: A .png, .svg or .pdf file for a drawing of the spans' lengths and positions.
+        overwrite: Replace a `plot` that is not this verb's own earlier drawing.
+        reading: What the file does not say about itself, as the fields of `Reading`.
+
+    Returns:
+        The usable labels, and every problem with its place.
+
+    Raises:
+        WhenaboutsError: The file as a whole cannot be read, or `plot` cannot be written.
+    """
     outputs = Outputs("labels check", [plot], overwrite, inputs=[labels], is_quick=True)
     if plot is not None:
         check_drawing_name(plot)
