@@ -118,7 +118,7 @@ class _Row:
         if is_instant and self.sheet.tool is Tool.BORIS and "end" not in self.sheet.columns:
             return self._text("start", sum(after) / 2 + origin), None  # its one cell can hold only an instant
         start, end = (
-            self._text(role, new + origin) if is_instant or new != old else None
+            self._text(role, max(new, 0) + origin) if is_instant or new != old else None
             for role, old, new in zip(("start", "end"), before, after, strict=True)
         )
         if (start or self.own["start"]) == (end or self.own["end"]):  # both were rounded to one frame
