@@ -175,7 +175,7 @@ def test_via_keeps_both_times_in_one_cell(back):
         '# CSV_HEADER = metadata_id,file_list,temporal_coordinates,metadata\n"1","[""a.mp4""]","{}","{{""k"":""x""}}"'
     )
     assert back(table.format("[1.5,4]"), {0: [(2.25, 4)]}) == table.format("[2.25,4]")
-    assert back(table.format("[0.2]"), {0: [(-0.3, 2)]}) == table.format("[0,2]")
+    assert back(table.format("[0.2]"), {0: [(-0.3, 2)]}) == table.format("[0.0,2.0]")
 
 
 def test_a_workbook_keeps_its_types_styles_results_and_other_sheets(tmp_path):
