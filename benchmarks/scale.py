@@ -55,7 +55,7 @@ def measure(data: Path) -> list[tuple[str, str, str]]:
             generate(folder, videos)
             features = folder / "features.h5"
             source = folder / "labels.jsonl", "--features", features
-            seconds, memory = run("train", *source, "--out", folder / "model", "--set", "epochs=1")
+            seconds, memory, _ = run("train", *source, "--out", folder / "model", "--set", "epochs=1")
             size = f"{LABELS_A_VIDEO * videos:,} labels, {videos:,} videos, {features.stat().st_size / 1e9:.1f} GB"
         results.append((f"`train`, one epoch: {size}", f"{seconds:.0f} s, {memory:.1f} GB", target))
     return results

@@ -18,6 +18,6 @@ def measure(data: Path) -> list[tuple[str, str, str]]:
     for chosen in benchmark_sets(data):
         for command, target in WORK:
             with tempfile.TemporaryDirectory() as out:
-                seconds, memory = run(*command.split(), chosen.train, "--features", chosen.features, "--out", out)
+                seconds, memory, _ = run(*command.split(), chosen.train, "--features", chosen.features, "--out", out)
             results.append((f"`{command}`, {chosen.name}", f"{seconds:.0f} s, {memory:.1f} GB", target))
     return results

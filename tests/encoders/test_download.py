@@ -4,11 +4,12 @@ import hashlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
 from huggingface_hub import constants
-from tiny_encoders import tiny_siglip
+from tiny_encoders import tiny_bert, tiny_siglip
 
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.encoders.frames import PretrainedFrames
@@ -27,7 +28,7 @@ class Hub(BaseHTTPRequestHandler):
     def answer(self):
         if self.path.startswith(f"/api/models/{NAME}/"):
             return self.listing()
-        name = self.path.rpartition("/")[2]
+        name = self.path.split("/", 5)[-1]  # after /owner/model/resolve/revision/
         self.server.asked.append(name)
         file = self.server.folder / name
         status, fault = 200, ""
@@ -47,7 +48,7 @@ class Hub(BaseHTTPRequestHandler):
         return body
 
     def listing(self):
-        files = sorted(self.server.folder.iterdir())
+        files = sorted(filter(Path.is_file, self.server.folder.iterdir()))
         listed = {"id": NAME, "sha": "a" * 40, "siblings": [{"rfilename": file.name} for file in files]}
         if "/tree/" in self.path:
             listed = [{"type": "file", "path": file.name, "size": file.stat().st_size, "oid": "b"} for file in files]
@@ -113,3 +114,14 @@ def test_a_damaged_cache_names_the_folder_to_delete(hub, tmp_path):
     next(tmp_path.glob("cache/*/snapshots/*/config.json")).write_text("{")
     with pytest.raises(WhenaboutsError, match=r"delete .*models--owner--tiny to download it again"):
         PretrainedSentences(NAME)
+
+
+@pytest.mark.parametrize("states_its_pooling", [True, False])
+def test_a_sentence_models_pooling_is_asked_for_once(hub, tmp_path, states_its_pooling):
+    hub.folder = tiny_bert(tmp_path / "bert")
+    if states_its_pooling:
+        (hub.folder / "1_Pooling").mkdir()
+        (hub.folder / "1_Pooling" / "config.json").write_text('{"pooling_mode_cls_token": true}')
+    first = PretrainedSentences(NAME).pooling
+    hub.asked.clear()
+    assert (first, PretrainedSentences(NAME).pooling, hub.asked) == ("cls" if states_its_pooling else "mean", first, [])

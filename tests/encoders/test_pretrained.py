@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -112,3 +113,10 @@ def test_a_sentence_model_cannot_encode_frames(tmp_path):
 def test_a_missing_path_is_not_sent_to_the_hub(name):
     with pytest.raises(WhenaboutsError, match="no file or folder here"):
         encoders.text_encoder(name)
+
+
+def test_a_cards_failure_is_not_blamed_on_the_encoder(tmp_path, monkeypatch):
+    encoder = encoders.text_encoder(tiny_bert(tmp_path))
+    monkeypatch.setattr(encoder, "_model", Mock(side_effect=RuntimeError("CUDA error: no kernel image is available")))
+    with pytest.raises(WhenaboutsError, match=r"the GPU failed \(CUDA error.*device='cpu'"):
+        encoder.encode(["a dog"])

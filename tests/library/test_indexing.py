@@ -2,14 +2,17 @@ import json
 import os
 import shutil
 import sqlite3
+import threading
 
 import h5py
 import numpy as np
 import pytest
+import torch
 from generated_videos import cut_off, picture, write_video
 from tiny_encoders import tiny_clip, tiny_siglip
 
 from whenabouts import WhenaboutsError, encoders, index
+from whenabouts.library import frame_rows
 from whenabouts.library.catalogue import Library
 from whenabouts.library.indexing import encode_videos
 from whenabouts.library.recipe import Recipe
@@ -234,3 +237,12 @@ def test_a_damaged_or_newer_library_is_named_as_such(footage, encoder, command):
             assert outcome.status == 2
             assert message in outcome.err
         listing.write_bytes(b"rubbish" * 999)
+
+
+def test_a_gpu_is_fed_several_videos_at_once(footage, encoder, monkeypatch):
+    encoders.frame_encoder(encoder)  # loaded on the CPU, which stands in for the card
+    monkeypatch.setattr("whenabouts.core.devices.device", lambda: torch.device("meta"))
+    monkeypatch.setattr("os.cpu_count", lambda: 4)
+    both, write_rows = threading.Barrier(2, timeout=20), frame_rows.write_rows
+    monkeypatch.setattr(frame_rows, "write_rows", lambda *given: (both.wait(), write_rows(*given))[1])
+    assert [event_rows(entry) for entry in index(footage, encoder=encoder).entries] == [[1], [3, 4]]

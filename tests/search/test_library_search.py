@@ -2,6 +2,7 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -116,6 +117,24 @@ def test_forgotten_videos_leave_no_sketches(large, tmp_path, command):
     assert shards() == files != []
     command("library", "forget", tmp_path / "large.h5")
     assert shards() == []
+
+
+def test_a_sketch_that_windows_will_not_delete_stops_nothing(world, large, tmp_path, command, monkeypatch):
+    before, files = Searcher().search("comet").moments, shards()
+    unlink = Path.unlink
+
+    def refuse_while_mapped(path, missing_ok=False):
+        if path in files:
+            raise PermissionError(13, "The process cannot access the file")
+        unlink(path, missing_ok)
+
+    monkeypatch.setattr(Path, "unlink", refuse_while_mapped)
+    world.index(tmp_path / "new.h5", {"new": world.rows(300, seed=99)})
+    assert places(Searcher().search("comet").moments) == places(before)
+    assert command("library", "forget", tmp_path / "large.h5").status == 0
+    monkeypatch.setattr(Path, "unlink", unlink)
+    command("library", "prune")
+    assert not set(files) & set(shards())
 
 
 def test_index_leaves_nothing_for_the_first_search_to_prepare(world, tmp_path, command, monkeypatch):

@@ -1,8 +1,10 @@
+import asyncio
 import socket
 
 import pytest
 from fastapi.testclient import TestClient
 
+import whenabouts
 from whenabouts.core.errors import WhenaboutsError
 
 TOKEN = "correct+horse/battery="
@@ -91,3 +93,17 @@ def test_a_busy_port_or_a_wrong_folder_is_one_line(command, tmp_path):
     for option in ("--audit", "--model"):
         wrong = command("serve", "--port", 0, option, tmp_path)
         assert (wrong.status, wrong.err.count("\n"), str(tmp_path) in wrong.err) == (2, 1, True)
+
+
+def test_the_server_starts_inside_a_notebooks_running_loop(monkeypatch):
+    started = []
+
+    async def serving(server, sockets):
+        started.append(sockets)
+
+    async def cell():
+        whenabouts.serve(port=0)
+
+    monkeypatch.setattr("uvicorn.Server.serve", serving)
+    asyncio.run(cell())
+    assert len(started) == 1

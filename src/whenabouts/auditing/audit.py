@@ -12,6 +12,7 @@ from whenabouts.auditing.judging import judge_labels
 from whenabouts.auditing.lag import systematic_lag
 from whenabouts.auditing.report import write_report
 from whenabouts.auditing.results import REPORT, Audit, Summary, file_names, is_as_audited
+from whenabouts.core.device_choice import on_device
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.outputs import Outputs
 from whenabouts.core.storage import StrPath
@@ -29,6 +30,7 @@ from whenabouts.training.held_out import held_out_scores
 WORST_VIDEOS = 10
 
 
+@on_device
 def audit(
     labels: Labels,
     *,

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import sys
 import traceback
 from typing import Annotated
@@ -11,6 +12,7 @@ import typer
 from whenabouts.cli.commands import audit, demo, evaluate, find, index, labels, library, predict, serve, study, train
 from whenabouts.cli.options import as_option
 from whenabouts.core.console import log, printable
+from whenabouts.core.device_choice import device_failure
 from whenabouts.core.errors import WhenaboutsError, spelling
 from whenabouts.core.version import __version__
 
@@ -48,9 +50,24 @@ class _Messages(logging.Handler):
         print(printable(record.getMessage()), file=sys.stderr)
 
 
+def _let_waiting_threads_sleep() -> None:
+    """OpenMP's threads spin while they wait for each other, which on a busy machine takes most of the processor time.
+
+    The libraries read these as they load. A Python caller's process is its own to set up, so only commands do this.
+    """
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # GNU's: enough to bridge the gap between two operations
+        os.environ.setdefault("KMP_BLOCKTIME", "0")  # Intel's and LLVM's
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # NumPy's: 2 ** 16 cycles
+
+
 def main(arguments: list[str] | None = None) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _let_waiting_threads_sleep()
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would write a pipe or a file in its own code page, which JSON, WebVTT and our readers refuse.
+            is_chosen = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
     log.handlers = [_Messages()]
     log.setLevel(logging.INFO)
     usual_spelling = spelling.set(as_option)
@@ -61,8 +78,8 @@ def main(arguments: list[str] | None = None) -> None:
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:  # left to Python it would exit with 1, which means "no match"
-        if type(error).__name__ == "OutOfMemoryError":  # PyTorch's, which is not imported here
-            _fail("the GPU ran out of memory; in training, pass fewer queries at once with --set queries_per_pass=N")
+        if failure := device_failure(error):
+            _fail(failure)
         traceback.print_exception(error)
         _fail("this is a fault in whenabouts; please report it with the lines above")
     finally:

@@ -31,6 +31,7 @@ _READING = [
     _option("encoding", str | None, "--encoding", "NAME", _ENCODING),
 ]
 _DURATIONS = "Where to find the videos' durations: a table of them, the videos or their features."
+_DEVICE = "Where networks run: cpu, cuda, cuda:N or mps.  [default: the best there is]"
 _SOURCE = [
     _option("videos", Path | None, "--videos", "DIR", "The folder of videos, encoded and cached on the way."),
     _option("features", list[Path] | None, "--features", "PATH", "Extracted features. Repeat to join several."),
@@ -38,6 +39,7 @@ _SOURCE = [
     _option("encoder", str | None, "--encoder", "NAME", "The model that encodes the videos or made the features."),
     _option("skip_missing", bool, "--skip-missing", None, "Leave out labels whose video is missing."),
     _option("durations", Path | None, "--durations", "PATH", _DURATIONS),
+    _option("device", str | None, "--device", "NAME", _DEVICE),
 ]
 
 
@@ -89,6 +91,7 @@ ModelOption = Annotated[Path | None, typer.Option("--model", metavar="MODEL", he
 EncoderOption = Annotated[str | None, typer.Option(metavar="NAME", help="A CLIP or SigLIP model, by name or folder.")]
 TableOrJson = Annotated[Literal["table", "json"], typer.Option("--format")]
 EncodingOption = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help=_ENCODING)]
+DeviceOption = Annotated[str | None, typer.Option("--device", metavar="NAME", help=_DEVICE)]
 OverwriteOption = Annotated[
     bool, typer.Option("--overwrite", help="Replace files that are not this command's own earlier output.")
 ]

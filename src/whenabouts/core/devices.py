@@ -1,6 +1,5 @@
 """Where to compute, and in which number type, so that no machine runs one that it only emulates."""
 
-import os
 import platform
 import threading
 from collections.abc import Iterator
@@ -10,12 +9,12 @@ from functools import cache
 
 import torch
 
+from whenabouts.core.device_choice import asked_for, resolved
+
 
 def device() -> torch.device:
-    """CUDA (under torchrun, this process's own card), else MPS, else the CPU."""
-    if torch.cuda.is_available():
-        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")) % torch.cuda.device_count())
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    """The one asked for, else CUDA, else MPS, else the CPU."""
+    return resolved(asked_for.get() or "auto")
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

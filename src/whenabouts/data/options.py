@@ -14,6 +14,8 @@ class SourceOptions(ReadingOptions, total=False):
     library: StrPath | None
     encoder: str | None
     skip_missing: bool
+    device: str | None
+    """Where networks run. A verb acts on it through `on_device`."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Source:
     def of(cls, **options: Unpack[SourceOptions]) -> Self:
         """Build from the flat keywords that the verbs take."""
         given: dict[str, Any] = dict(options)
+        given.pop("device", None)
         reading = {option.name: given.pop(option.name) for option in fields(Reading) if option.name in given}
         return cls(**given, videos=reading.get("videos"), reading=Reading(**reading))
 

@@ -7,6 +7,7 @@ from whenabouts import labels
 from whenabouts.auditing.audit import audit
 from whenabouts.auditing.results import REPORT, Audit, file_names
 from whenabouts.core.console import log
+from whenabouts.core.device_choice import on_device
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.moments import Moment
 from whenabouts.core.outputs import Outputs
@@ -39,7 +40,10 @@ class Demo:
     to_look_at: list[Path]
 
 
-def demo(out: StrPath = "whenabouts-demo", encoder: str | None = None, *, overwrite: bool = False) -> Demo:
+@on_device
+def demo(
+    out: StrPath = "whenabouts-demo", encoder: str | None = None, *, overwrite: bool = False, device: str | None = None
+) -> Demo:
     """Draw videos, spoil some of their labels, train, audit and find, all in the folder `out`.
 
     That must be empty or an earlier demo's. Files there that have been edited since are refused, unless `overwrite`.

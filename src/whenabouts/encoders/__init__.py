@@ -5,6 +5,7 @@ import threading
 from functools import cache
 from pathlib import Path
 
+from whenabouts.core.device_choice import asked_for, on_device
 from whenabouts.core.storage import StrPath
 from whenabouts.encoders.interface import EncodedSentence as EncodedSentence
 from whenabouts.encoders.interface import FrameEncoder as FrameEncoder
@@ -22,27 +23,29 @@ def canonical_name(name: StrPath) -> str:
     return str(path.resolve()) if name and os.path.exists(path) else os.fspath(name)  # noqa: PTH110 (Path.exists raises on long names)
 
 
-def frame_encoder(name: StrPath = DEFAULT_FRAME_ENCODER) -> FrameEncoder:
+@on_device
+def frame_encoder(name: StrPath = DEFAULT_FRAME_ENCODER, *, device: str | None = None) -> FrameEncoder:
     """The picture side of a CLIP or SigLIP model, shared by all threads of the process."""
     with _loading:
-        return _frame_encoder(canonical_name(name))
+        return _frame_encoder(canonical_name(name), asked_for.get())
 
 
-def text_encoder(name: StrPath = DEFAULT_SENTENCE_ENCODER) -> TextEncoder:
+@on_device
+def text_encoder(name: StrPath = DEFAULT_SENTENCE_ENCODER, *, device: str | None = None) -> TextEncoder:
     """A sentence model, the text side of a CLIP or SigLIP model, or GloVe, shared by all threads of the process."""
     with _loading:
-        return _text_encoder(canonical_name(name))
+        return _text_encoder(canonical_name(name), asked_for.get())
 
 
 @cache
-def _frame_encoder(name: str) -> FrameEncoder:
+def _frame_encoder(name: str, device: str | None) -> FrameEncoder:
     from whenabouts.encoders.frames import PretrainedFrames
 
     return PretrainedFrames(name)
 
 
 @cache
-def _text_encoder(name: str) -> TextEncoder:
+def _text_encoder(name: str, device: str | None) -> TextEncoder:
     if Path(name).is_absolute() and Path(name).is_file():
         from whenabouts.encoders.glove import Glove
 

@@ -23,6 +23,7 @@ from whenabouts import encoders
 from whenabouts.core.caching import cached_array
 from whenabouts.core.console import log
 
+_VERSION = 2  # the first took the mean of the tokens, whatever pooling the encoder asked for
 NEIGHBOURS = 10
 
 
@@ -77,7 +78,7 @@ def _embedded_bank(encoder: str) -> NDArray[np.float32]:
     sentences = files(__package__).joinpath("bank.txt").read_text(encoding="utf-8").splitlines()
     # A folder's weights can be replaced under the same name.
     stamps = sorted(file.stat().st_mtime_ns for file in [Path(encoder), *Path(encoder).glob("*")] if file.is_file())
-    key = hashlib.sha256(repr((encoder, stamps, sentences)).encode()).hexdigest()[:32]
+    key = hashlib.sha256(repr((_VERSION, encoder, stamps, sentences)).encode()).hexdigest()[:32]
     path = platformdirs.user_cache_path("whenabouts") / "background" / f"{key}.npy"
 
     def embed() -> NDArray[np.float32]:

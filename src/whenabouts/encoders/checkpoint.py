@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from whenabouts.core.console import log
+from whenabouts.core.device_choice import device_failure
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.encoders.download import cached_folder, download
 
@@ -80,6 +81,8 @@ class Checkpoint:
         except WhenaboutsError:
             raise
         except Exception as error:
+            if failure := device_failure(error):
+                raise WhenaboutsError(failure) from error
             cause = str(error).strip().partition("\n")[0]
             if isinstance(error, MemoryError) or "memory" in cause:
                 raise WhenaboutsError(f"encoder {self.name} ran out of memory; close other programs") from error

@@ -1,5 +1,6 @@
 """A model's files from Hugging Face, through the hub's own client and cache."""
 
+from contextlib import suppress
 from pathlib import Path
 from textwrap import shorten
 
@@ -27,3 +28,19 @@ def download(name: str, *patterns: str, revision: str | None = None) -> Path:
         detail = shorten(str(error).partition("\n")[0], 200)
         failure, cause = error, f"check the name, the connection and the room in HF_HOME, or give a folder ({detail})"
     raise WhenaboutsError(f"cannot download encoder {name}: {cause}") from failure
+
+
+def download_if_there(name: str, file: str, snapshot: Path) -> None:
+    """Add a file to a cached snapshot. If the model lacks it, that is noted as the hub's client would note it."""
+    absent = snapshot.parents[1] / ".no_exist" / snapshot.name / file
+    if absent.exists():
+        return
+    try:
+        huggingface_hub.hf_hub_download(name, file, revision=snapshot.name)
+    except Exception as error:
+        answer = getattr(error, "response", None) or getattr(error.__cause__, "response", None)  # a mirror's is wrapped
+        if getattr(answer, "status_code", None) != 404:
+            raise WhenaboutsError(f"cannot download {file} of encoder {name}") from error
+        with suppress(OSError):
+            absent.parent.mkdir(parents=True, exist_ok=True)
+            absent.touch()

@@ -46,6 +46,13 @@ class Glove:
                 "parted by spaces, in UTF-8 (unpack a .zip first; for a pretrained model give its folder)"
             )
 
+    @property
+    def pooling(self) -> str:
+        return "mean"
+
+    def pooled_by(self, pooling: str) -> "Glove":
+        return self
+
     def encode(self, sentences: Sequence[str]) -> list[EncodedSentence]:
         split = {s: tuple(_WORDS.findall(tidy(s).lower().replace("’", "'"))) or ("",) for s in dict.fromkeys(sentences)}
         vectors = self._vectors({word for words in split.values() for word in words})

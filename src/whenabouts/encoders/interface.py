@@ -23,6 +23,12 @@ class TextEncoder(Protocol):
     @property
     def width(self) -> int: ...
 
+    @property
+    def pooling(self) -> str:
+        """How the tokens' states become the sentence's vector, such as `mean` or `cls`."""
+
+    def pooled_by(self, pooling: str) -> "TextEncoder": ...
+
     def encode(self, sentences: Sequence[str]) -> list[EncodedSentence]: ...
 
 

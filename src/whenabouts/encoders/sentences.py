@@ -1,8 +1,10 @@
 """Sentences into token states and one vector each, with a BERT-like model or the text side of CLIP or SigLIP."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -12,6 +14,7 @@ from whenabouts.core.console import log, printable, progress
 from whenabouts.encoders import kernels
 from whenabouts.encoders.checkpoint import BERT_LIKE, TWO_SIDED, Checkpoint
 from whenabouts.encoders.interface import EncodedSentence, tidy
+from whenabouts.encoders.pooling import POOLINGS, pooling_of
 from whenabouts.encoders.tokens import Tokens, tokenizer
 from whenabouts.encoders.tower import Tower, Weights, tokens_per_batch, unit_rows
 
@@ -33,10 +36,9 @@ class _TwoSidedText:
         self._project = kernels.linear(projection, None if clip else weights["head.bias"])
         self.width, self.longest = len(projection), len(self._positions)
 
-    def __call__(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+    def __call__(self, ids: Tensor) -> Tensor:
         embedded = self._weights.place(self._table[ids] + self._positions[: ids.shape[1]])
-        states = self._project(self._norm(self._tower(embedded)))
-        return states, states[:, -1]
+        return self._project(self._norm(self._tower(embedded)))
 
 
 class _Bert:
@@ -49,9 +51,8 @@ class _Bert:
         self._tower = Tower(weights)
         self.width, self.longest = self._table.shape[1], min(len(self._positions), _LONGEST_SENTENCE)
 
-    def __call__(self, ids: Tensor) -> tuple[Tensor, Tensor]:
-        states = self._tower(self._norm(self._weights.place(self._table[ids] + self._positions[: ids.shape[1]])))
-        return states, states.float().mean(1)
+    def __call__(self, ids: Tensor) -> Tensor:
+        return self._tower(self._norm(self._weights.place(self._table[ids] + self._positions[: ids.shape[1]])))
 
 
 class _OtherBertLike:
@@ -77,9 +78,8 @@ class _OtherBertLike:
         # RoBERTa and MPNet count positions from 2.
         self.longest: int = min(self._model.config.max_position_embeddings - 2, _LONGEST_SENTENCE)
 
-    def __call__(self, ids: Tensor) -> tuple[Tensor, Tensor]:
-        states = self._model(ids.to(self._device)).last_hidden_state
-        return states, states.float().mean(1)
+    def __call__(self, ids: Tensor) -> Tensor:
+        return self._model(ids.to(self._device)).last_hidden_state
 
 
 class PretrainedSentences:
@@ -96,26 +96,41 @@ class PretrainedSentences:
         self._tokenize = tokenizer(checkpoint, self._model.longest)
         self._told_of_cuts = False
         self.width = self._model.width
+        self.pooling = "lasttoken" if checkpoint.type in TWO_SIDED else pooling_of(checkpoint)
 
-    @torch.inference_mode()
+    def pooled_by(self, pooling: str) -> Self:
+        """The same network with another pooling. CLIP and SigLIP have only their own."""
+        if pooling == self.pooling or self._checkpoint.type in TWO_SIDED:
+            return self
+        other = copy.copy(self)
+        other.pooling = pooling
+        return other
+
     def encode(self, sentences: Sequence[str]) -> list[EncodedSentence]:
         tokens = {sentence: self._tokenize(tidy(sentence)) for sentence in dict.fromkeys(sentences)}
         self._tell_of_cuts([sentence for sentence in tokens if tokens[sentence].cut])
         encoded: dict[str, EncodedSentence] = {}
         slow = len(tokens) >= _SENTENCES_WORTH_A_BAR
         with progress("encoding sentences", len(tokens)) if slow else nullcontext(lambda _: None) as advance:
-            for batch in _batches(tokens):
-                encoded.update(zip(batch, self._encode([tokens[sentence] for sentence in batch]), strict=True))
+            batches = list(_batches(tokens))
+            # A batch to a core, so that no thread spins while it waits for one that another program holds up.
+            each = devices.core_pool().map if len(batches) > 1 and devices.has_onednn(devices.device()) else map
+            results = each(self._encode, [[tokens[sentence] for sentence in batch] for batch in batches])
+            for batch, result in zip(batches, results, strict=True):
+                encoded.update(zip(batch, result, strict=True))
                 advance(len(batch))
         return [encoded[sentence] for sentence in sentences]
 
-    def _encode(self, batch: list[Tokens]) -> Iterator[EncodedSentence]:
+    @torch.inference_mode()
+    def _encode(self, batch: list[Tokens]) -> list[EncodedSentence]:
         with self._checkpoint.reading("weights"):
-            states, pooled = self._model(torch.tensor([tokens.ids for tokens in batch]))
-            vectors = unit_rows(pooled).numpy()
-        for tokens, state, vector in zip(batch, states.half().cpu().numpy(), vectors, strict=True):
-            count = max(1, tokens.count)  # a sentence of no tokens gets its first marker's state
-            yield EncodedSentence(state[tokens.first_word : tokens.first_word + count].copy(), vector)
+            states = self._model(torch.tensor([tokens.ids for tokens in batch]))
+            vectors = unit_rows(POOLINGS[self.pooling](states.float())).numpy()
+        # A sentence of no tokens gets its first marker's state.
+        return [
+            EncodedSentence(state[tokens.first_word :][: max(1, tokens.count)].copy(), vector)
+            for tokens, state, vector in zip(batch, states.half().cpu().numpy(), vectors, strict=True)
+        ]
 
     def _tell_of_cuts(self, cut: list[str]) -> None:
         if cut and not self._told_of_cuts:

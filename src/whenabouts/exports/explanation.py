@@ -9,7 +9,6 @@ import torch
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from whenabouts import encoders
 from whenabouts.core import devices, plots
 from whenabouts.core.console import printable
 from whenabouts.core.spans import Floats, ScoredSpan, clock_text, iou
@@ -69,7 +68,7 @@ def _weigh(
 ) -> Level:
     words = texts[level].split()
     shortened = [" ".join(words[:gone] + words[gone + 1 :]) or "." for gone in range(min(len(words), MOST_WORDS))]
-    encoded = encoders.text_encoder(model.text_encoder).encode([*texts, *shortened])
+    encoded = model.sentence_reader.encode([*texts, *shortened])
     whole = encoded[: len(texts)]
     queries = [whole, *([*whole[:level], each, *whole[level + 1 :]] for each in encoded[len(texts) :])]
     batch = make_batch([window], [window.read(features)], [0] * len(queries), queries, devices.device())

@@ -37,6 +37,7 @@ class Description(BaseModel):
     text_width: int
     windowing: Windowing
     sharpness: float
+    text_pooling: str | None = "mean"  # the first release knew no other
     row_statistics: RowStatistics | None = None
 
 

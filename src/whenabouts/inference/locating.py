@@ -51,7 +51,8 @@ def locate_labels(model: Model, features: FeatureSource, labels: Sequence[Label]
     """Each label's query in its own video, with alternatives, as recall and mAP want."""
     queries = understand(model, [label.query for label in labels])
     windows = (model.windowing.cut(features, label.video, label.duration or 0.0) for label in labels)
-    return locate(model, features, list(map(Request, queries, windows)), top, alternatives=True)
+    with devices.one_core(model.is_small):
+        return locate(model, features, list(map(Request, queries, windows)), top, alternatives=True)
 
 
 @torch.inference_mode()

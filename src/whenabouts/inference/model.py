@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ from whenabouts.core.storage import StrPath
 from whenabouts.data.batch import Batch
 from whenabouts.data.windows import FEWEST_STEPS, Windowing
 from whenabouts.encoders.bank import SentenceBank
+from whenabouts.encoders.interface import TextEncoder
 from whenabouts.inference.decoder import Beliefs
 from whenabouts.library.recipe import FeatureSource, Recipe
 from whenabouts.library.row_statistics import RowStatistics
@@ -50,6 +52,8 @@ class Model:
     sharpness: float = 1.0
     """Scales the logits into probabilities that held-out labels bore out."""
     text_width: int = 0
+    text_pooling: str | None = None
+    """That of the sentence vectors which it was trained on. None stands for the text encoder's own."""
     row_statistics: RowStatistics | None = field(default=None, repr=False)
     """Of the features that it was trained on, where those name no encoder."""
 
@@ -106,6 +110,11 @@ class Model:
         return self.recipe.encoder == self.text_encoder
 
     @property
+    def sentence_reader(self) -> TextEncoder:
+        encoder = encoders.text_encoder(self.text_encoder)
+        return encoder.pooled_by(self.text_pooling or encoder.pooling)
+
+    @property
     def is_small(self) -> bool:
         return sum(weight.numel() for weight in self.networks[0].parameters()) <= SMALL_WEIGHTS
 
@@ -148,6 +157,9 @@ class Model:
 
     def score(self, batch: Batch, pooled: bool = True) -> Scores:
         """The networks' average: of the hierarchy's levels together if `pooled`, else of its last."""
+        for network in self.networks:  # it may have been loaded or trained under another `device`
+            if any(weight.device != batch.rows.device for weight in islice(network.parameters(), 1)):
+                network.to(batch.rows.device)
         with self.autocast():
             each = [network(batch) for network in self.networks]
         if pooled and self.settings and self.settings.hierarchy:

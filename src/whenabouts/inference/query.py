@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from whenabouts import encoders
 from whenabouts.encoders import EncodedSentence
 from whenabouts.inference.model import Model
 
@@ -20,7 +19,7 @@ def understand(model: Model, sentences: Sequence[str], known: EncodedTexts | Non
     """Texts that are in `known` are not encoded again, and the rest are added to it."""
     known, encoder, texts = {} if known is None else known, model.text_encoder, levels_read_by(model, sentences)
     if new := list({text: None for each in texts for text in each if (encoder, text) not in known}):
-        known.update(zip([(encoder, text) for text in new], encoders.text_encoder(encoder).encode(new), strict=True))
+        known.update(zip([(encoder, text) for text in new], model.sentence_reader.encode(new), strict=True))
     return [Query(tuple(known[encoder, text] for text in each)) for each in texts]
 
 

@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from threading import Event, Lock
 
 from whenabouts import encoders
 from whenabouts.core.console import log, progress
@@ -18,6 +21,7 @@ from whenabouts.video import UnreadableVideo, video_files
 
 DEFAULT_SECONDS_PER_ROW = 1.0
 _FAILURES_NAMED = 5
+_MOST_VIDEOS_AT_ONCE = 8
 
 
 @dataclass
@@ -81,16 +85,20 @@ def _add_videos(indexer: VideoIndexer, paths: list[Path], on_progress: Callable[
     result = Indexed()
     seconds = {path: rough_duration(path) for path in paths}
     counted, total, done = dict.fromkeys(paths, 0.0), sum(seconds.values()), 0.0
+    counting, stop = Lock(), Event()
     with progress(f"Indexing {paths[0].name if len(paths) == 1 else f'{len(paths)} videos'}", total) as advance:
 
         def count(path: Path, rows: float) -> None:
             nonlocal done
-            step = min(seconds[path], rows * indexer.seconds_per_row) - counted[path]
-            counted[path] += step
-            done += step
-            advance(step)
-            if on_progress:
-                on_progress(min(1.0, done / total))
+            if stop.is_set():
+                raise CancelledError
+            with counting:
+                step = min(seconds[path], rows * indexer.seconds_per_row) - counted[path]
+                counted[path] += step
+                done += step
+                advance(step)
+                if on_progress:
+                    on_progress(min(1.0, done / total))
 
         def attempt(path: Path, wait: bool) -> bool:
             with claim(indexer.library, indexer.job(path), wait) as is_mine:
@@ -99,9 +107,25 @@ def _add_videos(indexer: VideoIndexer, paths: list[Path], on_progress: Callable[
                     count(path, float("inf"))
                 return is_mine
 
-        for path in [path for path in _own_share_first(paths) if not attempt(path, wait=False)]:
+        for path in _not_claimed(partial(attempt, wait=False), _own_share_first(paths), stop):
             attempt(path, wait=True)
     return result
+
+
+def _not_claimed(attempt: Callable[[Path], bool], paths: list[Path], stop: Event) -> list[Path]:
+    """Attempt each path. A GPU encodes far quicker than one thread decodes, so it is fed several videos at once."""
+    from whenabouts.core import devices
+
+    if devices.device().type == "cpu":
+        return [path for path in paths if not attempt(path)]
+    threads = ThreadPoolExecutor(min(_MOST_VIDEOS_AT_ONCE, os.cpu_count() or 1), "video")
+    try:
+        attempts = {path: threads.submit(copy_context().run, attempt, path) for path in paths}
+        return [path for path, claimed in attempts.items() if not claimed.result()]
+    finally:
+        stop.set()  # after Ctrl-C or a failure, the others leave off at their next batch
+        threads.shutdown(cancel_futures=True)
+        stop.clear()
 
 
 def _add_video(indexer: VideoIndexer, path: Path, on_rows: Callable[[int], None], result: Indexed) -> None:

@@ -48,12 +48,13 @@ def sketch(library: Library, entries: Sequence[Entry], bank: SentenceBank) -> li
         shards = {path: _load(path) for path in sorted(folder.glob("*.safetensors"))}
         growing = wanted.keys() - {content for shard in shards.values() if shard for content in shard.places}
         kept = []
-        for path, shard in shards.items():
-            if shard and _is_worth_keeping(shard, wanted, bool(growing)):
+        for path in list(shards):
+            if (shard := shards.pop(path)) and _is_worth_keeping(shard, wanted, bool(growing)):
                 kept.append(shard)
                 wanted = {content: entry for content, entry in wanted.items() if content not in shard.places}
             else:
-                path.unlink()
+                del shard  # which unmaps it
+                _delete(path)
         for shard in _new_shards(library, list(wanted.values()), bank):
             path = folder / f"{uuid.uuid4().hex}.safetensors"
             with replacing(path) as scratch:
@@ -70,10 +71,24 @@ def drop_outdated(library: Library) -> int:
         with FileLock(folder / "lock"):
             used = {entry.content for entry in library.entries()}
             for path in folder.glob("*.safetensors"):
-                if not ((shard := _load(path)) and shard.places.keys() <= used):
-                    freed += path.stat().st_size
-                    path.unlink()
+                if not _holds_only(path, used):
+                    freed += _delete(path)
     return freed
+
+
+def _holds_only(path: Path, contents: set[str]) -> bool:
+    shard = _load(path)
+    return shard is not None and shard.places.keys() <= contents
+
+
+def _delete(path: Path) -> int:
+    """Return the bytes freed. Windows refuses while any process has the file mapped, and a later call tries again."""
+    size = path.stat().st_size
+    try:
+        path.unlink()
+    except PermissionError:
+        return 0
+    return size
 
 
 def block_count(entry: Entry) -> int:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from whenabouts import encoders
 from whenabouts.core.console import log
+from whenabouts.core.device_choice import on_device
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.moments import Found, Moment
 from whenabouts.core.outputs import Outputs
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from whenabouts.search.searcher import Searcher
 
 
+@on_device
 def find(
     sentence: StrPath | Picture,
     *paths: StrPath | Iterable[StrPath],
@@ -43,6 +45,7 @@ def find(
     library: StrPath | Library | None = None,
     encoder: StrPath | None = None,
     overwrite: bool = False,
+    device: str | None = None,
 ) -> list[Moment]:
     """The moments when `sentence` happens, best first; none where there is no confident match.
 

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable
 
 from whenabouts.core.console import log
+from whenabouts.core.device_choice import on_device
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.storage import StrPath, listed
 from whenabouts.library.catalogue import Library
 from whenabouts.library.indexing import Indexed, index_videos
 
 
+@on_device
 def index(
     paths: StrPath | Iterable[StrPath] = (),
     *,
@@ -17,6 +19,7 @@ def index(
     encoder: StrPath | None = None,
     seconds_per_row: float | None = None,
     on_progress: Callable[[float], None] | None = None,
+    device: str | None = None,
 ) -> Indexed:
     """Encode the videos that the library lacks, so that searching them is quick. An interrupted run carries on.
 
@@ -27,6 +30,7 @@ def index(
         encoder: A CLIP or SigLIP model, by hub name or folder; for `features`, the one that made them.
         seconds_per_row: The time that a row stands for; 1 for videos by default.
         on_progress: Called with the share of the encoding that is done.
+        device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
 
     Returns:
         The videos' entries, those that are new, and the failures.

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from whenabouts.core.console import progress
+from whenabouts.core.device_choice import on_device
 from whenabouts.core.outputs import Outputs
 from whenabouts.core.storage import StrPath
 from whenabouts.data import loading
@@ -22,6 +23,7 @@ _QUERIES_AT_ONCE = 256
 _ANSWERS = ("relevant_clip_ids", "saliency_scores")  # the truth has no place among predictions
 
 
+@on_device
 def predict(
     labels: Labels,
     *,

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from whenabouts import encoders
 from whenabouts.core.console import log
+from whenabouts.core.device_choice import using
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.moments import Found
 from whenabouts.core.spans import Floats
@@ -39,6 +40,7 @@ class Searcher:
         model: A trained model or its folder. Without one, no training is needed.
         encoder: Search only the videos that this encoder made.
         subtitles: Search the subtitle files beside the videos too.
+        device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
 
     Raises:
         WhenaboutsError: The model cannot be loaded.
@@ -50,9 +52,12 @@ class Searcher:
         model: Model | StrPath | None = None,
         encoder: StrPath | None = None,
         subtitles: bool = True,
+        device: str | None = None,
     ) -> None:
         self.library = Library(library)
-        self.model = model if model is None or isinstance(model, Model) else Model.load(model)
+        self._device = device
+        with using(device):
+            self.model = model if model is None or isinstance(model, Model) else Model.load(model)
         self._encoder = None if encoder is None else encoders.canonical_name(encoder)
         self._words: list[Stream] = [SubtitleStream(self.library)] if subtitles else []
         self._turn = threading.RLock()
@@ -86,7 +91,7 @@ class Searcher:
             WhenaboutsError: An argument is out of range, or the library holds nothing that can be searched.
         """
         check_request(query, top, min_score)
-        with self._turn:
+        with self._turn, using(self._device):
             scope = self._scope(videos)
             found = [moment for stream in self._streams(scope) for moment in stream.locate(query, scope, top, exact)]
         ranked = heapq.nlargest(top, found, key=lambda moment: moment.score)
@@ -107,12 +112,12 @@ class Searcher:
         Raises:
             WhenaboutsError: The video is not in the library.
         """
-        with self._turn:
+        with self._turn, using(self._device):
             return self.pictures_of(video_id).relevance(query, video_id)
 
     def prepare(self, videos: Collection[str]) -> None:
         """Store what a search of the videos with these ids needs, so that one in any later process is quick."""
-        with self._turn:
+        with self._turn, using(self._device):
             scope = self._scope(videos)
             for stream in self._streams(scope):
                 stream.prepare(scope)
@@ -124,7 +129,7 @@ class Searcher:
 
     def pictures_of(self, video_id: str) -> PictureStream:
         """The rows and the model by which the video with this id is searched."""
-        with self._turn:
+        with self._turn, using(self._device):
             self._scope([video_id])
             return next(stream for stream in self._pictures if video_id in stream.features.entries)
 

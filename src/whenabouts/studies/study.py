@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
+from whenabouts.core.device_choice import on_device
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.outputs import Outputs
 from whenabouts.core.storage import StrPath
@@ -18,6 +19,7 @@ from whenabouts.studies.tables import Table
 _SECONDS_FROM_RUN_TO_TABLE = 60
 
 
+@on_device
 def study(
     name: Literal["noise", "ctr", "hln"],
     train: Labels,

@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,8 @@ def _fetch(folder: Path) -> None:
     log.info("Downloading the sentence parser, once (13 MB)")
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         try:
-            asyncio.run(_download(Path(scratch)))
+            with ThreadPoolExecutor(1) as apart:  # a notebook's own thread already runs a loop
+                apart.submit(asyncio.run, _download(Path(scratch))).result()
         except (GatewayError, ExtractError, OSError, LookupError) as error:
             raise WhenaboutsError(
                 f"cannot download the sentence parser from conda-forge ({str(error).partition(chr(10))[0]}); "

@@ -81,6 +81,7 @@ def fit(
         model = trainer.run(
             Checkpoint(checkpoint, fingerprint(everything, features, len(labels), untrained)) if checkpoint else None
         )
+    model = replace(model, text_pooling=encoders.text_encoder(model.text_encoder).pooling)
     if features.recipe.encoder is None:
         videos = list(dict.fromkeys(label.video for label in labels))
         model = replace(model, row_statistics=RowStatistics.of(features, videos))

@@ -20,7 +20,8 @@ def join() -> None:
         device = devices.device()
         if device.type == "cuda":
             torch.cuda.set_device(device)
-        distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+        # PyTorch for Windows has CUDA but no NCCL.
+        distributed.init_process_group("nccl" if device.type == "cuda" and distributed.is_nccl_available() else "gloo")
         atexit.register(distributed.destroy_process_group)
         if rank():
             log.setLevel(logging.WARNING)  # the first process speaks for all
@@ -52,6 +53,8 @@ def add_up_gradients(weights: Sequence[Tensor]) -> None:
     if count() == 1:
         return
     flat = torch.cat([(torch.zeros_like(each) if each.grad is None else each.grad).flatten() for each in weights])
-    distributed.all_reduce(flat)
+    carried = flat if distributed.get_backend() == "nccl" else flat.cpu()  # gloo takes no MPS tensors
+    distributed.all_reduce(carried)
+    flat = carried.to(flat.device)
     for each, gradient in zip(weights, flat.split([each.numel() for each in weights]), strict=True):
         each.grad = gradient.view_as(each)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
+from whenabouts.core.device_choice import on_device
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.outputs import Outputs
 from whenabouts.core.storage import StrPath
@@ -37,6 +38,7 @@ class Trained:
     history: list[Epoch]
 
 
+@on_device
 def train(
     labels: Labels,
     *,

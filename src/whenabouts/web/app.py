@@ -43,6 +43,7 @@ def create_app(
     kept: StrPath | None = None,
     host: str = "127.0.0.1",
     token: str | None = None,
+    device: str | None = None,
 ) -> FastAPI:
     """The arguments are those of `whenabouts.serve`. The token, given or made, is the result's `state.token`."""
     token = chosen_token(token)
@@ -52,7 +53,7 @@ def create_app(
     kept_labels.all()
     if review:
         review.decisions()
-    searching = SearchThread(library, model)
+    searching = SearchThread(library, model, device)
     if not review:
         searching.warm()
 

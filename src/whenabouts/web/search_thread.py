@@ -23,13 +23,13 @@ class SearchThread:
     Without a model it is not loaded until the library holds something, and a review never waits for it.
     """
 
-    def __init__(self, library: Library, model: Model | StrPath | None) -> None:
+    def __init__(self, library: Library, model: Model | StrPath | None, device: str | None) -> None:
         self.library = library
-        self._model = model
+        self._model, self._device = model, device
         self._thread = ThreadPoolExecutor(1, "search")
         self._warming: Future[None] | None = None
-        if model is not None:
-            self.run(lambda _: None)  # a wrong model is refused before the server starts
+        if model is not None or device is not None:
+            self.run(lambda _: None)  # a wrong model or device is refused before the server starts
 
     def run(self, work: Callable[[Searcher], Result]) -> Result:
         return self._thread.submit(lambda: work(self._searcher)).result()
@@ -44,4 +44,4 @@ class SearchThread:
     def _searcher(self) -> Searcher:
         from whenabouts.search.searcher import Searcher
 
-        return Searcher(self.library, self._model)
+        return Searcher(self.library, self._model, device=self._device)

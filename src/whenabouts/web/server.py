@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import Context
 from typing import TYPE_CHECKING
@@ -31,20 +33,34 @@ def serve(
     kept: StrPath | None = None,
     host: str = "127.0.0.1",
     token: str | None = None,
+    device: str | None = None,
 ) -> None:
     """Print the page's address, and serve it until interrupted.
 
     `audit` is a folder to review, and `kept` the file that holds kept labels. Port 0 is any free one.
     Every visitor needs the `token`, which the printed address holds. By default it is `WHENABOUTS_TOKEN`, or else new.
     """
-    app = create_app(audit=audit, model=model, library=library, kept=kept, host=host, token=token)
+    app = create_app(audit=audit, model=model, library=library, kept=kept, host=host, token=token, device=device)
     config = uvicorn.Config(
         app, log_level="critical", ws="none", server_header=False, timeout_graceful_shutdown=_SECONDS_TO_FINISH
     )
     with _listening(host, port) as listener, suppress(KeyboardInterrupt):
         print(_address(host, listener.getsockname()[1], app.state.token), flush=True)
         log.info("Open that address. Whoever has it can watch your videos. Ctrl+C stops the server.")
-        Context().run(uvicorn.Server(config).run, [listener])  # so that answers name fields, not options
+        _run(uvicorn.Server(config), listener)
+
+
+def _run(server: uvicorn.Server, listener: socket.socket) -> None:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        Context().run(server.run, [listener])  # so that answers name fields, not options
+        return
+    with ThreadPoolExecutor(1) as apart:  # a notebook's own thread already runs a loop
+        try:
+            apart.submit(server.run, [listener]).result()
+        finally:
+            server.should_exit = True
 
 
 def _listening(host: str, port: int) -> socket.socket:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import whenabouts
-from whenabouts.cli.options import EncoderOption, OverwriteOption
+from whenabouts.cli.options import DeviceOption, EncoderOption, OverwriteOption
 from whenabouts.cli.scores import print_scores
 
 
@@ -16,12 +16,13 @@ def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to work in.")] = Path("whenabouts-demo"),
     encoder: EncoderOption = None,
     overwrite: OverwriteOption = False,
+    device: DeviceOption = None,
 ) -> None:
     """See the whole loop on generated videos: noisy labels, training, audit, find."""
     from whenabouts.demonstration.demo import QUERY
     from whenabouts.exports.tables import render
 
-    shown = whenabouts.demo(out, encoder, overwrite=overwrite)
+    shown = whenabouts.demo(out, encoder, overwrite=overwrite, device=device)
     print()
     print_scores("On unseen videos", shown.scores)
     print("", *shown.audit.summary.sentences(), sep="\n")

@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 import whenabouts
-from whenabouts.cli.options import EncoderOption, LibraryOption, ModelOption, OverwriteOption
+from whenabouts.cli.options import DeviceOption, EncoderOption, LibraryOption, ModelOption, OverwriteOption
 
 
 def find(
@@ -29,6 +29,7 @@ def find(
     library: LibraryOption = None,
     encoder: EncoderOption = None,
     overwrite: OverwriteOption = False,
+    device: DeviceOption = None,
 ) -> None:
     """Find when a sentence happens. The exit status is 1 where there is no confident match."""
     from whenabouts.exports.tables import render
@@ -47,6 +48,7 @@ def find(
         library=library,
         encoder=encoder,
         overwrite=overwrite,
+        device=device,
     )
     sys.stdout.write(render(moments, format, sentence))
     raise typer.Exit(0 if moments else 1)

@@ -6,7 +6,7 @@ import typer
 
 import whenabouts
 from whenabouts.cli.commands.library import amount_of_video
-from whenabouts.cli.options import EncoderOption, LibraryOption
+from whenabouts.cli.options import DeviceOption, EncoderOption, LibraryOption
 from whenabouts.core.console import log, printable
 from whenabouts.core.errors import WhenaboutsError
 
@@ -21,6 +21,7 @@ def index(
     seconds_per_row: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="The time that a row stands for; 1 for videos by default.")
     ] = None,
+    device: DeviceOption = None,
 ) -> None:
     """Encode videos once, so that searching them is quick."""
     from whenabouts.library.catalogue import Library
@@ -28,7 +29,12 @@ def index(
     if not paths and not features:
         raise WhenaboutsError("name the videos or folders to index, or give --features")
     result = whenabouts.index(
-        paths or (), features=features or (), library=library, encoder=encoder, seconds_per_row=seconds_per_row
+        paths or (),
+        features=features or (),
+        library=library,
+        encoder=encoder,
+        seconds_per_row=seconds_per_row,
+        device=device,
     )
     if not result.entries and not result.failures:
         raise WhenaboutsError(f"there are no videos in {', '.join(map(str, paths or ()))}")

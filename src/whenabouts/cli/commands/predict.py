@@ -5,10 +5,12 @@ import typer
 
 from whenabouts.cli.options import ModelOption, OverwriteOption, with_source_options
 from whenabouts.core.console import log
+from whenabouts.core.device_choice import on_device
 from whenabouts.data.options import Source, SourceOptions
 
 
 @with_source_options
+@on_device
 def predict(
     labels: Annotated[Path, typer.Argument(help="The queries and their videos. They need no spans.")],
     out: Annotated[Path, typer.Option(metavar="PREDICTIONS.jsonl", help="Where to write the predictions.")],

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 import whenabouts
-from whenabouts.cli.options import LibraryOption, ModelOption
+from whenabouts.cli.options import DeviceOption, LibraryOption, ModelOption
 
 
 def serve(
@@ -21,6 +21,9 @@ def serve(
         str | None,
         Option(metavar="SECRET", help="Asked of every visitor.  [default: WHENABOUTS_TOKEN, else a new one]"),
     ] = None,
+    device: DeviceOption = None,
 ) -> None:
     """Open a local page to search footage and review labels."""
-    whenabouts.serve(port=port, audit=audit, model=model, library=library, kept=kept, host=host, token=token)
+    whenabouts.serve(
+        port=port, audit=audit, model=model, library=library, kept=kept, host=host, token=token, device=device
+    )

@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from whenabouts.data.batch import Batch, Text
 from whenabouts.networks.published.attention import Attention, with_positions
 from whenabouts.networks.published.map_convolution import INITIAL_LOGIT
-from whenabouts.networks.published.sentence import WordLstm, unit_variance
+from whenabouts.networks.published.sentence import Lstm, WordLstm, unit_variance
 from whenabouts.networks.published.span_chain import average_rows, in_seconds
 from whenabouts.networks.published.span_map import PublishedBackbone, Query, SpanMap, span_means, standard_similarity
 from whenabouts.networks.seam import Inputs, Scores
@@ -27,7 +27,7 @@ class Cbln(PublishedBackbone):
         self.words = WordLstm(settings, inputs.text_width, "every") if settings.text == "words" else None
         self.project_text = nn.Linear(width if self.words else inputs.text_width, width)
         self.evidence = nn.Conv1d(2, width, 5, padding=2) if self.shared_space else None
-        self.lstm = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
+        self.lstm = Lstm(width, width // 2, batch_first=True, bidirectional=True)
         self.maps = nn.ModuleList(_ContextBiaffine(settings, window) for window in settings.local_windows)
 
     def encode_video(self, batch: Batch) -> SpanMap:

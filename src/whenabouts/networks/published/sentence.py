@@ -1,6 +1,6 @@
 """One vector for a sentence, as the published backbones make it."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +15,17 @@ def unit_variance(vectors: Tensor) -> Tensor:
     return vectors * vectors.shape[-1] ** 0.5
 
 
+class Lstm(nn.LSTM):
+    """Runs in float32 on CUDA. There autocast gives cuDNN float16 even if asked for bfloat16, and with no scaling of
+    the loss, small gradients would vanish."""
+
+    def forward(self, input: Any, hx: Any = None) -> Any:
+        if not torch.is_autocast_enabled("cuda"):
+            return super().forward(input, hx)
+        with torch.autocast("cuda", enabled=False):
+            return super().forward(input.float(), hx)
+
+
 class WordLstm(nn.Module):
     """Gives its last state, the mean of its states, or every state."""
 
@@ -22,7 +33,7 @@ class WordLstm(nn.Module):
         super().__init__()
         self.summary, self.directions = summary, 1 + settings.two_way
         hidden = settings.width // self.directions
-        self.lstm = nn.LSTM(word_width, hidden, settings.text_layers, batch_first=True, bidirectional=settings.two_way)
+        self.lstm = Lstm(word_width, hidden, settings.text_layers, batch_first=True, bidirectional=settings.two_way)
 
     def forward(self, words: Tensor, mask: Tensor) -> Tensor:
         counts = mask.sum(1)

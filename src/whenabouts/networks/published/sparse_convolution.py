@@ -1,5 +1,6 @@
 """A 2D convolution from one set of positions to another, which spends nothing on padding or masked positions."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,8 @@ _VALUES_IN_CACHE = 2**19
 class Taps(nn.Module):
     """For each tap of the kernel, the pairs of positions that it joins. Positions are `(count, 2)`, from zero."""
 
+    inputs: Tensor
+    outputs: Tensor
     sources: Tensor
     targets: Tensor
     inputs_per_output: Tensor
@@ -22,20 +25,23 @@ class Taps(nn.Module):
     def __init__(self, inputs: Tensor, outputs: Tensor, kernel: int) -> None:
         super().__init__()
         device, radius = inputs.device, kernel // 2
-        index = torch.full((inputs.amax(0).maximum(outputs.amax(0)) + kernel).tolist(), -1, device=device)
+        self.grid: list[int] = (inputs.amax(0).maximum(outputs.amax(0)) + 1).tolist()
+        index = torch.full([side + kernel - 1 for side in self.grid], -1, device=device)
         index[inputs[:, 0] + radius, inputs[:, 1] + radius] = torch.arange(len(inputs), device=device)
         steps = torch.arange(kernel, device=device)
         reached = outputs + torch.cartesian_prod(steps, steps)[:, None]  # (taps, outputs, 2)
         source = index[reached[..., 0], reached[..., 1]]
         joined = source >= 0
         self.pairs_per_tap: list[int] = joined.sum(1).tolist()
+        self.register_buffer("inputs", inputs, persistent=False)
+        self.register_buffer("outputs", outputs, persistent=False)
         self.register_buffer("sources", source[joined], persistent=False)
         self.register_buffer("targets", joined.nonzero()[:, 1].contiguous(), persistent=False)
         self.register_buffer("inputs_per_output", joined.sum(0), persistent=False)
 
     def pairs(self, values: Tensor) -> Iterator[tuple[int, Tensor, Tensor]]:
-        """Each tap with the positions that it reads and writes, on a CPU in pieces that stay in its cache."""
-        piece = max(1, _VALUES_IN_CACHE // values[0].numel()) if values.is_cpu else len(self.sources)
+        """Each tap with the positions that it reads and writes, in pieces that stay in the processor's cache."""
+        piece = max(1, _VALUES_IN_CACHE // values[0].numel())
         taps = zip(self.sources.split(self.pairs_per_tap), self.targets.split(self.pairs_per_tap), strict=True)
         for tap, (sources, targets) in enumerate(taps):
             for first in range(0, len(sources), piece):
@@ -52,7 +58,18 @@ class SparseConvolution(nn.Module):
         self.bias = nn.Parameter(torch.empty(out_width).uniform_(-bound, bound))
 
     def forward(self, values: Tensor, taps: Taps) -> Tensor:
-        return _Convolve.apply(values.contiguous(), self.weight, self.bias, taps)
+        if values.is_cpu:
+            return _Convolve.apply(values.contiguous(), self.weight, self.bias, taps)
+        return self.on_whole_grid(values, taps)
+
+    def on_whole_grid(self, values: Tensor, taps: Taps) -> Tensor:
+        """The same result by one dense convolution. A GPU would sit idle between the hundreds of small products."""
+        grid = values.new_zeros(values.shape[1], *taps.grid, values.shape[2])
+        grid[:, taps.inputs[:, 0], taps.inputs[:, 1]] = values.transpose(0, 1)
+        kernel = math.isqrt(len(self.weight))
+        weight = self.weight.permute(1, 2, 0).unflatten(2, (kernel, kernel))
+        dense = F.conv2d(grid.permute(0, 3, 1, 2), weight, self.bias, padding=kernel // 2)
+        return dense[:, :, taps.outputs[:, 0], taps.outputs[:, 1]].permute(2, 0, 1).to(self.bias.dtype)
 
 
 class _Convolve(torch.autograd.Function):
