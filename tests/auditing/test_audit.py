@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -114,3 +115,31 @@ def test_one_label_cannot_be_audited(tmp_path):
 )
 def test_reasons(span, reason):
     assert boundary_reason([Span(*span)], [Span(10, 20)]) == reason
+
+
+def test_every_row_comes_back_and_the_unjudged_are_listed(tmp_path, command):
+    planted = plant(tmp_path, videos=70)
+    hasty = corrupt_labels(planted.labels, "random", 0.15, seed=0)
+    rows = [f"{label.video};{label.query};{label.spans[0].start:.2f};{label.spans[0].end:.2f}" for label in hasty]
+    rows[3:3] = ["v0;bread;6.00;1.00", "unplugged;cat;14.00;18.00", "v1;;1.00;2.00", "v1;cat;;", "v2;cat;40.00;41.00"]
+    lines = ["Clip;Caption;In;Out;Annotator", *(f"{row};p{at % 2}@example.org" for at, row in enumerate(rows))]
+    (file := tmp_path / "labels.csv").write_text("\n".join(lines) + "\n")
+    assert command("audit", file, *planted.options, "--skip-missing", "--out", tmp_path / "audit").status == 0
+
+    findings = [json.loads(line) for line in (tmp_path / "audit/audit.jsonl").read_text().splitlines()]
+    corrected = {finding["place"] for finding in findings if finding["corrected"]}
+    back = (tmp_path / "audit/corrected.csv").read_text().splitlines()
+    places = [finding["place"].split()[0] for finding in findings]
+    pairs = enumerate(zip(back, lines, strict=True), 1)
+    assert {f"{places[0]} {at}" for at, (new, old) in pairs if not new.startswith(old)} == corrected != set()
+    records = [json.loads(line) for line in (tmp_path / "audit/corrected.jsonl").read_text().splitlines()]
+    assert len(records) == len(rows)
+    assert [record.get("relevant_windows") for record in records[3:8]] == [[[6, 1]], [[14, 18]], [[1, 2]], None, [[40, 41]]]
+
+    page = (tmp_path / "audit/report.html").read_text(encoding="utf-8")
+    causes = "is reversed", "is missing or unreadable", "is blank", "no times yet", "after the video ends"
+    listed = re.findall(r'<tr><td class="text">\w+ (\d+)</td><td class="text">(.*)</td>', page)
+    assert [(int(at), cause in text) for (at, text), cause in zip(listed, causes, strict=True)] == [
+        (at, True) for at in range(5, 10)
+    ]
+    assert "example.org" not in page

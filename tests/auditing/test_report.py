@@ -51,3 +51,13 @@ def test_the_plots_count_every_label_and_the_list_is_bounded(tmp_path):
 def test_an_audit_that_cannot_judge_says_so(tmp_path):
     page = report(audit_of([Label(0, "red", "a", (Span(0, 1),), 6)], {}, too_weak=True), tmp_path)
     assert ("too weak to judge" in page, "No label was flagged" in page, "<h3" in page) == (True, True, False)
+
+
+def test_email_addresses_are_left_out_unless_asked_for(tmp_path):
+    label = Label("ada@example.org-1", "ask bo@example.org", "cy@example.org/a.mp4", (Span(0, 1),), 6)
+    labellers = [Record(name=name, labels=1, flagged=1, bad_share=1) for name in ("Di", "Ada <ada@example.org>")]
+    audit = audit_of([label], {label.qid: ("wrong place", [(2, 4)])}, labellers=labellers)
+    page = report(audit, tmp_path)
+    assert ("example.org" in page, ">Di<" in page, ">Labeller 2<" in page) == (False, True, True)
+    write_report(audit, tmp_path / "report.html", show_emails=True)
+    assert (tmp_path / "report.html").read_text(encoding="utf-8").count("ada@example.org") == 2

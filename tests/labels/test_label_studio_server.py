@@ -103,6 +103,11 @@ def test_corrections_go_back_onto_the_same_tasks(api, tmp_path, command):
     stored = {each["task"]: each["result"] for each in api("GET", "predictions/", params={"project": project})}
     assert stored == {each["task"]: each["result"] for each in predictions} and sorted(stored) == ids
 
+    # The same file makes a project of its own, as the Import button would.
+    other = api("POST", "projects/", json={"title": "copy", "label_config": CONFIG})["id"]
+    made = api("POST", f"projects/{other}/import", files={"file": ("predictions.json", json.dumps(predictions))})
+    assert made["task_count"] == made["prediction_count"] == len(ids)
+
     # In place of the annotations' own times.
     for task in json.loads((tmp_path / "audit/corrected.json").read_text()):
         for annotation in task["annotations"]:

@@ -2,9 +2,12 @@
 
 from collections import Counter
 
-from whenabouts.auditing.given import Given
+from whenabouts.auditing.given import Given, given_of
 from whenabouts.auditing.results import Audit, Finding, Record, Summary
 from whenabouts.core.spans import Span
+from whenabouts.labels.copies import Copy
+from whenabouts.labels.options import Reading
+from whenabouts.labels.reading import parse, usable_labels
 
 MARKUP = '<img src=x onerror="document.title=1"> a <b>red</b> square & {{ 1 + 1 }}'
 
@@ -48,3 +51,9 @@ def audit_of(labels, suspects, video_files=None, given=None, **summary):
         "video_files": {video: str(path) for video, path in (video_files or {}).items()},
     }
     return Audit(Summary(**defaults | summary), findings, list(labels), given or Given(list(labels)))
+
+
+def audit_of_file(path, suspects, **reading):
+    rows = list(parse(path, Reading(**reading))[1])
+    usable = usable_labels(rows, str(path))
+    return audit_of(usable, suspects, given=given_of(rows, usable, (), Copy.of(path, Reading(**reading))))
