@@ -134,7 +134,13 @@ def test_every_row_comes_back_and_the_unjudged_are_listed(tmp_path, command):
     assert {f"{places[0]} {at}" for at, (new, old) in pairs if not new.startswith(old)} == corrected != set()
     records = [json.loads(line) for line in (tmp_path / "audit/corrected.jsonl").read_text().splitlines()]
     assert len(records) == len(rows)
-    assert [record.get("relevant_windows") for record in records[3:8]] == [[[6, 1]], [[14, 18]], [[1, 2]], None, [[40, 41]]]
+    assert [record.get("relevant_windows") for record in records[3:8]] == [
+        [[6, 1]],
+        [[14, 18]],
+        [[1, 2]],
+        None,
+        [[40, 41]],
+    ]
 
     page = (tmp_path / "audit/report.html").read_text(encoding="utf-8")
     causes = "is reversed", "is missing or unreadable", "is blank", "no times yet", "after the video ends"

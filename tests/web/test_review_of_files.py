@@ -44,7 +44,10 @@ def test_the_users_file_comes_back_though_it_and_the_corrections_are_gone(audite
     for name in "v.srt", "audit/corrected.srt", "audit/corrected.jsonl":
         (tmp_path / name).unlink()
     api = client(audit=(tmp_path / "audit").rename(tmp_path / "moved"))
-    assert (api.get("/api/review").json()["file"], api.get("/api/review/labels").json()[0]["place"]) == ("v.srt", "line 2")
+    assert (api.get("/api/review").json()["file"], api.get("/api/review/labels").json()[0]["place"]) == (
+        "v.srt",
+        "line 2",
+    )
     assert (export(api).content, export(api, corrections=True).content) == (CUES.encode(), corrected)
     assert corrected.decode() == CUES.replace("01,000 --> 00:00:02", "07,000 --> 00:00:09")
     decide(api, 0, "adjust", spans=[[1, 2.5]])
@@ -96,7 +99,10 @@ def test_rows_that_share_a_qid_keep_their_own_cells(audited, name, separator):
     start, annotator = rows[0].index("start"), rows[0].index("annotator")
     assert {row[annotator]: float(row[start]) for row in rows[1:]} == {"Ana": 1, "Cy": 1, "Bo": 16}
     first = json.loads(export(api, "jsonl").text.splitlines()[0])
-    assert [(row["annotator"], row["relevant_windows"]) for row in first["rows"]] == [("Ana", [[1, 3]]), ("Bo", [[16, 19]])]
+    assert [(row["annotator"], row["relevant_windows"]) for row in first["rows"]] == [
+        ("Ana", [[1, 3]]),
+        ("Bo", [[16, 19]]),
+    ]
 
 
 def lines(*queries):
@@ -147,7 +153,10 @@ def first_format(tmp_path):
 def test_an_audit_of_the_first_format_opens_with_its_decisions(client, first_format):
     api = client(audit=first_format)
     assert actions(api) == {1: "drop", 2: "adjust"}
-    assert [json.loads(line)["relevant_windows"] for line in export(api, "jsonl").text.splitlines()] == [[[1, 2]], [[3, 4]]]
+    assert [json.loads(line)["relevant_windows"] for line in export(api, "jsonl").text.splitlines()] == [
+        [[1, 2]],
+        [[3, 4]],
+    ]
 
 
 def test_it_opens_without_its_corrections_too(client, first_format, caplog):
