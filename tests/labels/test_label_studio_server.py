@@ -97,7 +97,7 @@ def test_corrections_go_back_onto_the_same_tasks(api, tmp_path, command):
     assert command("audit", before, *planted.options, "--out", tmp_path / "audit").status == 0
 
     # As predictions, beside the annotations.
-    assert command("labels", "convert", tmp_path / "audit/corrected.jsonl", tmp_path / "predictions.json").status == 0
+    assert command("labels", "convert", tmp_path / "audit/corrected.json", tmp_path / "predictions.json").status == 0
     predictions = json.loads((tmp_path / "predictions.json").read_text())
     api("POST", f"projects/{project}/import/predictions", json=predictions)
     stored = {each["task"]: each["result"] for each in api("GET", "predictions/", params={"project": project})}
@@ -111,7 +111,7 @@ def test_corrections_go_back_onto_the_same_tasks(api, tmp_path, command):
     # In place of the annotations' own times.
     for task in json.loads((tmp_path / "audit/corrected.json").read_text()):
         for annotation in task["annotations"]:
-            api("PATCH", f"annotations/{annotation['id']}/", json={"result": annotation["result"]})
+            api("PATCH", f"annotations/{annotation['id']}/", json={key: annotation[key] for key in ("id", "result")})
     after = export(api, project, tmp_path / "again.json")
     assert sorted(task["id"] for task in json.loads(after.read_text())) == ids
     old, new = (sorted(labels.read(file), key=lambda label: label.qid) for file in (before, after))

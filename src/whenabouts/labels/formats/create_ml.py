@@ -15,6 +15,10 @@ from whenabouts.labels.label import Label
 _LONE_DIGIT = re.compile(r"(?<=:)(?=\d(?!\d))")  # Create ML takes 1:59:7
 
 
+def is_entry(item: Any) -> bool:
+    return isinstance(item, dict) and "video" in item and isinstance(item.get("label"), str)
+
+
 def _segments(entries: list[Any]) -> Iterator[Segment]:
     return (Segment(f"item {index + 1}", entries, index, Label(0, "", "")) for index in range(len(entries)))
 

@@ -57,7 +57,7 @@ def _format_of(document: Any) -> _Format:
     if "data" in keys and keys & {"annotations", "completions", "predictions"}:
         return _Format("Label Studio", label_studio.parse, label_studio.edit, is_list=True)
     if not isinstance(document, dict):
-        if keys >= {"video", "label"} and not isinstance(first["label"], list):
+        if isinstance(document, list) and any(map(create_ml.is_entry, document)):
             return _Format("Create ML", create_ml.FORMAT.parse, create_ml.FORMAT.edit, is_list=True)
         raise RowError("it holds no labels in a known form; from Label Studio, export JSON, not JSON-MIN")
     if isinstance(document.get("database"), dict) and "sentences" not in document["database"]:

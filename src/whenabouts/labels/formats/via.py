@@ -21,13 +21,15 @@ def _segments(project: dict[str, Any]) -> Iterator[Segment]:
     fields = {key: _fields(values.mapping(entry, f"metadata {shown(key)}"), project) for key, entry in entries.items()}
     filled = Counter(name for key, own in fields.items() if _is_segment(entries[key]) for name in own)
     chosen = max(
-        filled,
+        sorted(filled),
         key=lambda name: (bool(SENTENCE_NAME.search(name)), not REMARK_NAME.search(name), filled[name]),
         default="",
     )
     if len(filled) > 1:
         log.info("VIA's attribute %s is read as the sentence", shown(chosen))
-    for key, own in fields.items():
+    # VIA's keys are random, so their order means nothing.
+    for key in sorted(entries, key=lambda key: (str(entries[key].get("vid")), _times(entries[key]), key)):
+        own = fields[key]
         label = Label(0, own.pop(chosen, ""), _file_name(str(entries[key].get("vid")), project), extra=own)
         yield Segment(f"metadata {key!r}", entries, key, label)
 
@@ -51,6 +53,10 @@ def _file_name(view: str, project: dict[str, Any]) -> str:
 
 def _entry(project: dict[str, Any], table: str, key: str) -> dict[str, Any]:
     return values.mapping(values.mapping(project.get(table, {}), f"`{table}`").get(key, {}), f"{table} {shown(key)}")
+
+
+def _times(entry: dict[str, Any]) -> list[float]:
+    return [time for time in values.items(entry.get("z"), "`z`") if isinstance(time, int | float)]
 
 
 def _is_segment(entry: dict[str, Any]) -> bool:
