@@ -53,6 +53,8 @@ def parse(tasks: list[Any], reading: Reading) -> list[Row]:
     names, box = video_names({region.label.video for region in regions}), _sentence_box(regions)
     if any(region.texts for region in regions):
         log.info("Label Studio's sentences are read from %s", shown(box) if box else "the regions' classes")
+    if reading.fps and any(region.label.extra[FIELD]["fps"] != reading.fps for region in regions):
+        log.info("tasks that have a frame rate of their own are read at that, not at %s", setting("fps", reading.fps))
     return merge_spans(_label(each, names, box) if isinstance(each, _Read) else each for each in found)
 
 
