@@ -151,16 +151,18 @@ class Audit:
                 yield label, [Change(row.spans, row.spans) for row in label.rows]
 
     def save(self, folder: Path) -> None:
-        """The summary follows all that a review reads: a folder that has it can be opened."""
+        """The summary goes last: a folder that has it can be reviewed."""
         (folder / SUMMARY).unlink(missing_ok=True)
         write_json_lines(map(_to_record, self.findings), folder / FINDINGS)
         given_labels.save(self.given, self.labels, folder / GIVEN)
-        summary = self.summary.model_copy(update={"format_version": FORMAT_VERSION})
-        write_text(folder / SUMMARY, summary.model_dump_json(indent=2) + "\n")
         if self.given.file is None or self.corrected_name != CORRECTED:
             labels.write(self.corrected(), folder / CORRECTED, overwrite=True)
-        if self.given.file:
-            self.hand_back(self.corrections, folder / self.corrected_name, with_findings=True)
+        try:
+            if self.given.file:
+                self.hand_back(self.corrections, folder / self.corrected_name, with_findings=True)
+        finally:  # a file that cannot be written back must not cost the audit
+            summary = self.summary.model_copy(update={"format_version": FORMAT_VERSION})
+            write_text(folder / SUMMARY, summary.model_dump_json(indent=2) + "\n")
 
     @staticmethod
     def load(path: StrPath) -> "Audit":
