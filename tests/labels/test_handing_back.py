@@ -9,7 +9,7 @@ import webvtt
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whenabouts import labels
+from whenabouts import WhenaboutsError, labels
 from whenabouts.core.spans import Span
 from whenabouts.labels.changes import Change, row_changes
 from whenabouts.labels.editing import Several, edited_json
@@ -237,3 +237,22 @@ def test_edited_json_holds_what_was_asked_for(items, new, copies, indent, data):
     text = json.dumps({"items": items}, indent=indent)
     edited = edited_json(text, lambda document: document["items"].__setitem__(at, Several([new] * copies)))
     assert json.loads(edited) == {"items": [*items[:at], *[new] * copies, *items[at + 1 :]]}
+
+
+TOKENS = ["", "null", "[]", "{}", '"', "-", "NaN", "0", "\n", ",", ":", '"x"', "true", " "]
+
+
+@each_format
+@given(edits=st.lists(st.tuples(st.floats(0, 1), st.integers(0, 8), st.sampled_from(TOKENS)), min_size=1, max_size=2))
+def test_a_mutated_file_is_refused_or_comes_back_corrected(tmp_path_factory, name, edits):
+    text = FILES[name][0]
+    for share, removed, added in edits:
+        at = int(share * len(text))
+        text = text[:at] + added + text[at + removed :]
+    source = saved(tmp_path_factory.getbasetemp() / f"mutated-{name}", text)
+    try:
+        read = labels.read(source, READING)
+    except WhenaboutsError:
+        return
+    if read[0].spans:
+        assert (read[0].query, 0.2, 0.5) in spans_in(handed_back(source, {0: [(0.2, 0.5)]}))

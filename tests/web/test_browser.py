@@ -3,7 +3,7 @@ import re
 
 import pytest
 from generated_videos import write_video
-from made_audits import MARKUP, audit_of
+from made_audits import MARKUP, audit_of, audit_of_file
 from playwright.sync_api import expect
 
 import whenabouts
@@ -161,6 +161,18 @@ def test_review_by_keyboard_across_a_restart(visit, footage, labels, suspects, t
     windows = {row["qid"]: row.get("relevant_windows") for row in rows}
     assert windows == {0: [[12, 12.6]], 1: [[20, 26]], 3: [[11.9, 19]], 4: [[12, 18]], "later": None}
     assert page.locator("img[src=x]").count() == 0
+
+
+def test_the_review_names_the_users_row_and_exports_their_file(visit, tmp_path):
+    cues = "1\n00:00:01,000 --> 00:00:02,000\na dog\n"
+    (tmp_path / "park.srt").write_text(cues)
+    audit_of_file(tmp_path / "park.srt", {0: ("wrong place", [(7.0, 9.0)])}).save(tmp_path / "audit")
+    page = visit(audit=tmp_path / "audit")
+    expect(page.locator("#suspect-about")).to_have_text("park · line 2")
+    page.keyboard.type("ax")
+    expect(page.get_by_role("button", name="Export your own file")).to_be_focused()
+    exported = downloaded(page, lambda: page.keyboard.press("Enter"))
+    assert exported.path().read_text() == cues.replace(":01,", ":07,").replace(":02,", ":09,")
 
 
 def test_timelines_work_with_no_video_behind_a_token_on_a_phone(visit, audit):

@@ -1,8 +1,9 @@
 """ELAN's `.eaf`: each annotation is a label."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
@@ -18,6 +19,7 @@ SLOT_REFERENCES = "TIME_SLOT_REF1", "TIME_SLOT_REF2"
 _DEEPEST_REFERENCE = 100
 
 Element = ElementTree.Element
+Known = TypeVar("Known")
 
 
 class Document:
@@ -50,18 +52,22 @@ class Document:
         while found[-1].tag == "REF_ANNOTATION":
             if len(found) > _DEEPEST_REFERENCE:
                 raise RowError("its references go round in a circle")
-            found.append(self.by_id[found[-1].attrib["ANNOTATION_REF"]])
+            found.append(_referred(self.by_id, found[-1].get("ANNOTATION_REF", "")))
         return found
 
     def span(self, annotation: Element) -> Span | None:
         """In seconds of the video; None where it is not aligned."""
-        try:
-            times = [self.slots[self.lineage(annotation)[-1].attrib[end]] for end in SLOT_REFERENCES]
-        except KeyError as error:
-            raise RowError(f"it refers to {error}, which the file lacks") from error
+        aligned = self.lineage(annotation)[-1]
+        times = [_referred(self.slots, aligned.get(end, "")) for end in SLOT_REFERENCES]
         return (
             None if None in times else Span(*((values.number(it, "a time slot") + self.origin) / 1000 for it in times))
         )
+
+
+def _referred(known: Mapping[str, Known], name: str) -> Known:
+    if name not in known:
+        raise RowError(f"it refers to {shown(name)}, which the file lacks")
+    return known[name]
 
 
 def parse(path: Path, reading: Reading, top: Path | None = None) -> Iterator[Row]:

@@ -6,11 +6,13 @@ from itertools import count, pairwise
 from pathlib import Path
 
 from whenabouts.core.console import log
+from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.spans import Span
 from whenabouts.labels.changes import Change, Changes
 from whenabouts.labels.editing import rewrite_text
 from whenabouts.labels.formats.elan import SLOT_REFERENCES, Document, Element
 from whenabouts.labels.options import Reading
+from whenabouts.labels.problems import RowError
 
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
 _ANNOTATION = re.compile(r"(?<!\s)\s*<ANNOTATION\s*>.*?</ANNOTATION\s*>", re.DOTALL)
@@ -21,9 +23,13 @@ _ATTRIBUTE = r"""(?<=\s)({}\s*=\s*["'])([^"']*)"""
 
 def rewrite(source: Path, reading: Reading, changes: Changes, out: Path) -> None:
     declared = _DECLARED_ENCODING.match(source.read_bytes())
-    edits = _Edits(Document(source), changes)
-    rewrite_text(source, declared[1].decode() if declared else None, out, edits.apply)
-    if clash := _clash(Document(out)) if edits.moved and not _clash(edits.document) else None:
+    try:
+        edits = _Edits(Document(source), changes)
+        rewrite_text(source, declared[1].decode() if declared else None, out, edits.apply)
+        clash = _clash(Document(out)) if edits.moved and not _clash(edits.document) else None
+    except RowError as error:  # in a tier that was not read
+        raise WhenaboutsError(f"{source.name} cannot be written back: one annotation is damaged; {error}") from error
+    if clash:
         log.warning("%s: %s now %s, which ELAN does not allow; settle that in the review", source.name, *clash)
 
 
