@@ -31,14 +31,16 @@ class Given:
 def given_of(rows: Sequence[Row], usable: Sequence[Label], missing_videos: Collection[str], file: Copy | None) -> Given:
     """`rows` are as they were read, and `usable` those of them that were joined with their videos."""
     by_qid = {label.qid: label for label in usable}
+    durations = {label.video: label.duration for label in usable}
     labels = [
-        replace(by_qid[row.qid], spans=row.spans, merged=row.merged) if row.qid in by_qid else row
+        replace(by_qid[row.qid], spans=row.spans, merged=row.merged)
+        if row.qid in by_qid
+        else replace(row, duration=durations.get(row.video, row.duration))
         for row in rows
         if isinstance(row, Label)
     ]
-    durations = {label.video: label.duration for label in usable}
     singles = [
-        replace(row, qid=number, place=place_of(row), duration=label.duration or durations.get(row.video))
+        replace(row, qid=number, place=place_of(row), duration=label.duration)
         for number, (label, row) in enumerate((label, row) for label in labels for row in label.rows)
     ]
     causes = {each.place: each.cause for each in validate(singles)[1] if each.outcome is Outcome.LEFT_OUT}
