@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from made_audits import audit_of
 from planted_events import THINGS, plant
 
 import whenabouts
@@ -149,3 +150,11 @@ def test_every_row_comes_back_and_the_unjudged_are_listed(tmp_path, command):
         (at, True) for at in range(5, 10)
     ]
     assert "example.org" not in page
+
+
+def test_an_audit_from_another_machine_or_release_can_be_run_again(tmp_path):
+    planted = plant(tmp_path, videos=12)
+    audit_of(planted.labels, {}).save(tmp_path / "audit")  # not by the verb, so no list knows its files
+    settings = planted.settings | {"epochs": 1}
+    again = whenabouts.audit(planted.file(), out=tmp_path / "audit", features=planted.features, settings=settings)
+    assert Audit.load(tmp_path / "audit").findings == again.findings

@@ -155,9 +155,9 @@ class Audit:
         (folder / SUMMARY).unlink(missing_ok=True)
         write_json_lines(map(_to_record, self.findings), folder / FINDINGS)
         given_labels.save(self.given, self.labels, folder / GIVEN)
-        if self.given.file is None or self.corrected_name != CORRECTED:
-            labels.write(self.corrected(), folder / CORRECTED, overwrite=True)
         try:
+            if self.given.file is None or self.corrected_name != CORRECTED:
+                labels.write(self.corrected(), folder / CORRECTED, overwrite=True)
             if self.given.file:
                 self.hand_back(self.corrections, folder / self.corrected_name, with_findings=True)
         finally:  # a file that cannot be written back must not cost the audit

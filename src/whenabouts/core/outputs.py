@@ -45,6 +45,7 @@ class Outputs:
         is_quick: bool = False,
     ) -> None:
         self._verb, self._overwrite, self._looks_own = verb, overwrite, looks_own
+        self._recognised: dict[Path, bytes] = {}  # digests, as `looks_own` may lean on files that are replaced first
         self._inputs = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
         # A verb that another calls, as `demo` calls `audit`, leaves the files that both name to its caller.
         self._caller = before_replacing.get()
@@ -88,13 +89,18 @@ class Outputs:
     def _refuse_other_content(self, path: Path) -> None:
         if self._overwrite or not path.exists() or not path.stat().st_size:
             return
+        if path in self._recognised and self._recognised[path] == _digest(path):
+            return
         name, folder = _place(path)
         listed = _ask_list("SELECT folder, verb, digest FROM written WHERE name = ?", name)
         digest = _digest(path) if listed else None
         # In any folder, since a project may have been moved. Under another name it is a copy that someone keeps.
         writers = {verb for _, verb, written in listed if written == digest}
         has_changed = not writers and any(each[:2] == (folder, self._verb) for each in listed)
-        if self._verb in writers or (not has_changed and self._looks_own and self._looks_own(path)):
+        if self._verb in writers:
+            return
+        if not has_changed and self._looks_own and self._looks_own(path):
+            self._recognised[path] = _digest(path)
             return
         cause = f"has changed since `{self._verb}` wrote it" if has_changed else "already holds something else"
         raise WhenaboutsError(f"{path} {cause}; write to another path, or add {setting('overwrite', True)}")
