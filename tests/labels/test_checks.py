@@ -124,3 +124,8 @@ def test_check_goes_on_past_a_video_that_cannot_be_read(tmp_path, command):
     assert outcome.status == 0
     assert "broken.mp4: not a video" in outcome.err
     assert "line 4: left out: the span 7 to 8 starts after the video ends" in outcome.out
+
+
+def test_a_bad_span_is_named_by_its_own_row_where_rows_share_a_qid(tmp_path):
+    (tmp_path / "a.csv").write_text("qid,video,sentence,start,end\nq,v,x,1,3\nq,v,x,9,5\n")
+    assert [problem.place for problem in labels.check(tmp_path / "a.csv").problems] == ["line 3"]

@@ -235,3 +235,8 @@ def test_via(saved, caplog):
         {"notes": "blurry"},
     )
     assert "metadata '3_b': left out" in caplog.text
+
+
+def test_accents_are_the_same_sentence_however_they_are_stored(saved):
+    composed, decomposed = labels.read(saved("a.vtt", vtt((1, 2, "caf\u00e9"), (3, 4, "Cafe\u0301."))))
+    assert composed.sentence == decomposed.sentence

@@ -10,9 +10,9 @@ from zipfile import BadZipFile
 from pydantic import BaseModel
 
 from whenabouts import labels
+from whenabouts.auditing import first_format
 from whenabouts.auditing import given as given_labels
 from whenabouts.auditing.given import Given, spans_from
-from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.spans import Span
 from whenabouts.core.storage import StrPath, check_format_version, write_text
@@ -176,7 +176,7 @@ class Audit:
             check_format_version(stored.get("format_version"), FORMAT_VERSION, f"the audit in {folder}")
             records = [json.loads(line) for line in (folder / FINDINGS).read_bytes().splitlines()]
             if stored["format_version"] == 1:
-                usable = _labels_of_first_format(folder, records)
+                usable = first_format.labels_of(folder / CORRECTED, records)
                 given = Given(usable)
             else:
                 given, usable = given_labels.load(folder / GIVEN)
@@ -209,26 +209,6 @@ def is_as_audited(path: Path) -> bool:
 
 def _corrected_name(suffix: str) -> str:
     return CORRECTED if suffix.lower() == ".jsonl" else HANDED_BACK + suffix
-
-
-def _labels_of_first_format(folder: Path, records: list[dict[str, Any]]) -> list[Label]:
-    """It held the labels only as corrected, and the judged ones' spans among the findings."""
-    if (folder / CORRECTED).exists():
-        corrected = {record["qid"]: record for record in records if record["corrected"]}
-        read = [replace(label, place="") for label in labels.read(folder / CORRECTED)]  # not the user's own lines
-        return [_restored(label, corrected[label.qid]) if label.qid in corrected else label for label in read]
-    log.warning("%s is missing, so exports hold only the judged labels, without your own columns", folder / CORRECTED)
-    in_order = sorted(records, key=lambda record: (isinstance(record["qid"], str), record["qid"]))
-    return [Label(it["qid"], it["query"], it["vid"], spans_from(it["relevant_windows"])) for it in in_order]
-
-
-def _restored(label: Label, record: dict[str, Any]) -> Label:
-    extra = {
-        key: value
-        for key, value in label.extra.items()
-        if (key, value) != (ORIGINAL_WINDOWS, record["relevant_windows"])
-    }
-    return replace(label, spans=spans_from(record["relevant_windows"]), extra=extra)
 
 
 def _to_record(finding: Finding) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A label: a query about a video, with the spans that answer it."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -37,4 +38,4 @@ class Label:
     @property
     def sentence(self) -> str:
         """The query, less the differences that leave it the same sentence."""
-        return " ".join(self.query.casefold().split()).rstrip(".")
+        return " ".join(unicodedata.normalize("NFC", self.query).casefold().split()).rstrip(".")

@@ -91,7 +91,8 @@ def _usable_spans(label: Label, problems: list[Problem]) -> tuple[Span, ...]:
             outcome = Outcome.DOUBTFUL if _is_far_out(end, last) else Outcome.CLIPPED
             cause = "starts before the video" if end <= last else f"ends after the video's {last:g} s"
             cause += ", far out; it is clipped" if outcome is Outcome.DOUBTFUL else ""
-        problems.append(Problem(place_of(label), outcome, f"the span {start:g} to {end:g} {cause}"))
+        row = next((row for row in label.merged if span in row.spans), label)
+        problems.append(Problem(place_of(row), outcome, f"the span {start:g} to {end:g} {cause}"))
     return tuple(kept)
 
 
