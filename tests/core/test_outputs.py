@@ -10,7 +10,7 @@ from generated_videos import write_video
 from made_audits import audit_of
 
 import whenabouts
-from whenabouts.auditing.results import CORRECTED, is_as_audited
+from whenabouts.auditing.results import CORRECTED, file_names, is_as_audited
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.outputs import Outputs
 from whenabouts.core.spans import ScoredSpan, Span
@@ -154,7 +154,10 @@ def test_output_that_is_not_on_the_list_is_known_by_its_content(command, folder)
     known = [predictions.is_as_written(folder / name) for name in ("ours.jsonl", "theirs.jsonl", "out.jsonl")]
     assert known == [True, False, False]
 
-    audit_of([whenabouts.Label(0, "a dog", "a", (Span(1.0, 2.0),), 9.0)], {}).save(folder / "audit")
+    first, second = (audit_of([whenabouts.Label(0, query, "a", (Span(1.0, 2.0),), 9.0)], {}) for query in "ab")
+    first.save(folder / "audit")
+    with Outputs("audit", [folder / "audit" / name for name in file_names()], False, looks_own=is_as_audited).writing():
+        second.save(folder / "audit")
     corrected = folder / "audit" / CORRECTED
     assert is_as_audited(corrected)
     os.utime(corrected, (0, corrected.stat().st_mtime + 30))

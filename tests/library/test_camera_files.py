@@ -54,13 +54,14 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_a_cameras_file_is_indexed_with_its_times(tmp_path, encoder, name):
+def test_a_cameras_file_is_indexed_with_its_times(tmp_path, encoder, name, caplog):
     (tmp_path / "card").mkdir()
     WRITERS[name](video := tmp_path / "card" / name)
     (entry,) = index(tmp_path / "card", encoder=encoder).entries
     quiet, event = encoders.frame_encoder(encoder).encode(np.stack([picture(False), picture(True)]))
     assert np.flatnonzero(Library().vectors(entry) @ (event - quiet) > 0).tolist() == [2, 3]
     assert (entry.duration, entry.partial) == (pytest.approx(6, abs=0.11), False)
+    assert ("states no frame rate" in caplog.text) == (name == "cam.mjpeg")
     shown = [red_quarters(np.asarray(Image.open(io.BytesIO(thumbnail(video, at))))) for at in (1.7, 2.2, 3.7, 4.2)]
     assert shown == [[], [0], [0], []]
 

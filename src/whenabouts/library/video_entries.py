@@ -63,19 +63,14 @@ class VideoIndexer:
             ) from error
 
     def _identify(self, path: Path) -> tuple[str, str]:
-        from whenabouts.video.opening import open_video, picture_tracks
+        from whenabouts.video.opening import caveats, open_video
 
         try:
             stamp = file_stamp(path)
             # Opening it as a video first refuses a bad file before all of it is read, or the encoder is downloaded.
             with open_video(path) as (container, stream):
-                for other in (track.index for track in picture_tracks(container) if track.index != stream.index):
-                    log.warning(
-                        "%s has a second picture track, which is not searched; to search it, copy it to a file of its "
-                        "own: ffmpeg -i VIDEO -map 0:%d -c copy NEW.mkv",
-                        path,
-                        other,
-                    )
+                for caveat in caveats(container, stream):
+                    log.warning("%s %s", path, caveat)
                 return stamp, video_digest(path, self.encoder, self.seconds_per_row) + self._weights_mark
         except OSError as error:
             raise UnreadableVideo(path, str(error.strerror)) from error

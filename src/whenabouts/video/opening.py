@@ -79,13 +79,23 @@ def _open_container(path: Path) -> InputContainer:
         raise UnreadableVideo(path, reason) from error
 
 
-def picture_tracks(container: InputContainer) -> list[av.VideoStream]:
+def caveats(container: InputContainer, stream: av.VideoStream) -> Iterator[str]:
+    """What someone who searches this file could not otherwise know, each with its cure."""
+    for other in (track.index for track in _picture_tracks(container) if track.index != stream.index):
+        cure = f"ffmpeg -i VIDEO -map 0:{other} -c copy NEW.mkv"
+        yield f"has a second picture track, which is not searched; to search it, copy it to a file of its own: {cure}"
+    if container.format.name in _JPEG_STREAMS:
+        cure = "ffmpeg -framerate RATE -i VIDEO -c copy NEW.mkv"
+        yield f"states no frame rate, so it is timed at 25 a second; to give it another: {cure}"
+
+
+def _picture_tracks(container: InputContainer) -> list[av.VideoStream]:
     """Those that move: a dash camera or a 360° camera can write one for each lens."""
     return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
 
 
 def _picture_stream(path: Path, container: InputContainer) -> av.VideoStream:
-    moving = picture_tracks(container)
+    moving = _picture_tracks(container)
     decodable = [stream for stream in moving if stream.codec_context is not None]
     if decodable:
         return max(decodable, key=lambda stream: bool(stream.disposition & Disposition.default))
