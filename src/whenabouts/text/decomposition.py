@@ -38,8 +38,8 @@ class Word(NamedTuple):
     clause: Clause
 
 
-def decompose(sentences: Sequence[str]) -> Iterator[list[Word]]:
-    """Each sentence's words. Sentences must not be blank."""
+def parsed(sentences: Sequence[str]) -> Iterator[tuple[list[str], Doc, Token | None]]:
+    """Each sentence's words with their spaces, its parse, and its first verb. Sentences must not be blank."""
     from spacy.tokens import Doc
 
     parser = load_parser()
@@ -48,9 +48,11 @@ def decompose(sentences: Sequence[str]) -> Iterator[list[Word]]:
         if (verb := mistagged_verb(doc, known_verbs())) is not None:
             words = [plain_verb_like(verb.lower_) if token == verb else token.text for token in doc]
             doc = parser(Doc(parser.vocab, words, [bool(token.whitespace_) for token in doc]))
-            verb = doc[verb.i]
-        else:
-            verb = first_verb(doc)
+        yield texts, doc, first_verb(doc) if verb is None else doc[verb.i]
+
+
+def decompose(sentences: Sequence[str]) -> Iterator[list[Word]]:
+    for texts, doc, verb in parsed(sentences):
         yield [Word(text, *place) for text, place in zip(texts, _Places(doc, verb), strict=True)]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import NamedTuple
 
+from whenabouts.text.meaning import LONGEST_PARSED
 from whenabouts.core.console import progress
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.settings.hierarchy import DEFAULT_TEXTS, LevelText
@@ -14,7 +15,6 @@ from whenabouts.text.decomposition import Word, decompose
 
 # Raise this with any change to the rules, so that older parses are no longer read.
 RULES_VERSION = 1
-LONGEST_PARSED = 1000  # characters; a longer text is no sentence, and is read whole at every level
 NOTHING = "something"  # stands for a part that the sentence lacks, since a text encoder needs a word
 _SECONDS_TO_WAIT_FOR_A_WRITER = 60
 
