@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from benchmarks.search_quality import share_of_exact
 from whenabouts import encoders
+from whenabouts.core.spans import iou
 from whenabouts.encoders.bank import SentenceBank
 from whenabouts.library.catalogue import Entry, Library
 from whenabouts.library.recipe import Recipe
@@ -89,6 +89,17 @@ def time_queries(library, hours):
         results.append(("  against the model on every window", f"{exact / slow:.0f} times as quick", ""))
         results.append((f"  exact top ten kept, {len(kept)} queries", f"{np.mean(kept):.0%}", "95%"))
     print(json.dumps(results))
+
+
+def share_of_exact(searcher, query):
+    """How many of the exact ten best moments a shortlisted search returns too."""
+    exact, quick = (searcher.search(query, min_score=0, exact=exact).moments for exact in (True, False))
+    return np.mean(
+        [
+            any(m.video == q.video and iou(*np.array([[m.start, m.end], [q.start, q.end]])) > 0.9 for q in quick)
+            for m in exact
+        ]
+    )
 
 
 def _seconds(work, *arguments, **options):

@@ -10,7 +10,7 @@ from recurring_actions import EVENTS, World
 from whenabouts.core.spans import iou
 from whenabouts.data.batch import make_batch
 from whenabouts.exports.explanation import explain, weigh_levels
-from whenabouts.inference.locating import locate_labels
+from whenabouts.inference.composing import locate_labels
 from whenabouts.inference.model import Model
 from whenabouts.settings.presets import resolve
 from whenabouts.settings.published import PUBLISHED

@@ -20,6 +20,8 @@ class Moment:
     """The video's id in the library."""
     path: Path | None = None
     """None where the features were imported."""
+    note: str | None = None
+    """Set where the sentence's things are seen, but not its action or its order."""
 
     def as_dict(self) -> dict[str, str | float | None]:
         return {
@@ -29,6 +31,7 @@ class Moment:
             "score": float(f"{self.score:.4g}"),
             "matched": self.matched,
             "words": self.words,
+            "note": self.note,
         }
 
 

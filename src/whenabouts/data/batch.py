@@ -10,6 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from whenabouts.data.windows import Window
 from whenabouts.encoders import EncodedSentence
+from whenabouts.encoders.bank import SentenceBank
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,7 @@ class Batch:
     video_of_query: Tensor  # (queries,), an index into the videos
     text: Text
     coarser: tuple[Text, ...] = ()  # the hierarchy's levels before the last, coarsest first
+    bank: SentenceBank | None = None  # everyday sentences, where rows and sentences share a space
 
     @property
     def row_mask(self) -> Tensor:
@@ -43,6 +45,7 @@ def make_batch(
     window_of_query: Sequence[int],
     levels: Sequence[Sequence[EncodedSentence]],
     device: torch.device,
+    bank: SentenceBank | None = None,
 ) -> Batch:
     """`levels` holds, for each query, its sentence at each level of the hierarchy, or just the sentence."""
     *coarser, text = (_stack_sentences(level, device) for level in zip(*levels, strict=True))
@@ -56,6 +59,7 @@ def make_batch(
         torch.tensor(window_of_query, device=device),
         text,
         tuple(coarser),
+        bank and bank.to(device),
     )
 
 

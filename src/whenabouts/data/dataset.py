@@ -19,6 +19,7 @@ from whenabouts.data.batch import Batch, make_batch
 from whenabouts.data.folds import Folds
 from whenabouts.data.windows import Window, Windowing
 from whenabouts.encoders import EncodedSentence
+from whenabouts.encoders.bank import SentenceBank
 from whenabouts.labels.label import Label
 from whenabouts.library.recipe import FeatureSource
 
@@ -114,8 +115,9 @@ class Dataset:
         windowing: Windowing,
         seed: int,
         folds: Folds | None = None,
+        bank: SentenceBank | None = None,
     ) -> None:
-        self.labels, self.texts, self.features = labels, texts, features
+        self.labels, self.texts, self.features, self._bank = labels, texts, features, bank
         durations = {label.video: label.duration or 0.0 for label in labels}
         self.windows = {video: windowing.cut(features, video, duration) for video, duration in durations.items()}
         self._answers: dict[tuple[str, str], dict[Span, int]] = defaultdict(dict)  # each with its fold
@@ -195,7 +197,7 @@ class Dataset:
         places = [windows[window] for _, window in asked]
         is_whole = [[level is levels[-1] for level in levels[:-1]] for levels in texts[: len(examples)]]
         return LabelledBatch(
-            make_batch(list(windows), [self._rows(window) for window in windows], places, texts, device),
+            make_batch(list(windows), [self._rows(window) for window in windows], places, texts, device, self._bank),
             torch.tensor(indices),
             Spans.of([example.spans for example in examples], device),
             Spans.of([example.spans + example.others for example in examples], device),

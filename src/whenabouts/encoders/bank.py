@@ -1,8 +1,8 @@
 """Everyday sentences in an encoder's space, against which a similarity is measured.
 
 A raw similarity means little: its scale is the encoder's own, some rows are close to every sentence, and some
-sentences to every row. The bank ends with empty phrases and nonsense, because bland frames are close to any text that
-depicts nothing.
+sentences to every row. The bank begins with single things, and ends with empty phrases and nonsense,
+because bland frames are close to any text that depicts nothing.
 """
 
 from __future__ import annotations
@@ -24,7 +24,8 @@ from whenabouts.core.caching import cached_array
 from whenabouts.core.console import log
 
 _VERSION = 2  # the first took the mean of the tokens, whatever pooling the encoder asked for
-NEIGHBOURS = 10
+_DIRECTIONS = 96
+_THINGS = 112  # the bank's first lines, which keep its mean from being all people, but would blur its spread
 
 
 @dataclass(frozen=True)
@@ -41,37 +42,24 @@ class SentenceBank:
     def to(self, device: torch.device) -> SentenceBank:
         return self if self.sentences.device == device else SentenceBank(self.sentences.to(device))
 
-    def centred(self, sentences: Tensor) -> Tensor:
-        return sentences - self.sentences.mean(dim=0)
-
     @cached_property
-    def _centred_bank(self) -> Tensor:
-        return self.centred(self.sentences)
+    def mean(self) -> Tensor:
+        return self.sentences.mean(dim=0)
 
-    def probes(self, sentences: Tensor) -> Tensor:
-        """What to multiply rows by. Little of a general sentence ("a person") survives centring, so it is scaled up."""
-        centred = self.centred(sentences)
-        share = centred.norm(dim=-1, keepdim=True) / self._centred_bank.norm(dim=-1).mean().clamp(min=1e-6)
-        return centred / share.clamp(0.7, 1).square()
-
-    def responses(self, rows: Tensor) -> Tensor:
-        """`(..., bank)`: how much more similar each row is to each everyday sentence than to all of them."""
-        return rows @ self._centred_bank.T
+    def centred(self, sentences: Tensor) -> Tensor:
+        return sentences - self.mean
 
     def spread(self, rows: Tensor) -> Tensor:
-        """The standard deviation of each of `(rows, width)`'s similarities to the everyday sentences."""
-        return self.responses(rows).square().mean(dim=1).clamp(min=1e-12).sqrt()
-
-    def commonness(self, sentences: Tensor) -> Tensor:
-        """`(queries,)`: closeness to the nearest everyday sentences, in standard deviations, as in CSLS."""
-        mean, deviation = self._among_themselves
-        nearest = (sentences @ self.sentences.T).topk(NEIGHBOURS).values.mean(dim=-1)
-        return ((nearest - mean) / deviation).clamp(min=0)  # being like nothing at all earns no bonus
+        """The standard deviation of each of `(..., width)` rows' similarities to the everyday sentences."""
+        return (rows @ self._main_directions).norm(dim=-1).clamp(min=1e-6)
 
     @cached_property
-    def _among_themselves(self) -> tuple[float, float]:
-        pairs = (self.sentences @ self.sentences.T).cpu().numpy()[np.triu_indices(len(self.sentences), k=1)]
-        return float(pairs.mean()), max(float(pairs.std()), 1e-6)
+    def _main_directions(self) -> Tensor:
+        """Nearly all the spread lies along these, at a quarter of the cost of the whole bank."""
+        sentences = self.sentences[_THINGS:].cpu()
+        centred = sentences - sentences.mean(dim=0)
+        directions = torch.linalg.eigh(centred @ centred.T).eigenvectors[:, -_DIRECTIONS:]
+        return (centred.T @ directions / len(centred) ** 0.5).to(self.sentences.device)
 
 
 def _embedded_bank(encoder: str) -> NDArray[np.float32]:

@@ -71,7 +71,7 @@ def _weigh(
     encoded = model.sentence_reader.encode([*texts, *shortened])
     whole = encoded[: len(texts)]
     queries = [whole, *([*whole[:level], each, *whole[level + 1 :]] for each in encoded[len(texts) :])]
-    batch = make_batch([window], [window.read(features)], [0] * len(queries), queries, devices.device())
+    batch = make_batch([window], [window.read(features)], [0] * len(queries), queries, devices.device(), model.bank)
     scores = each_level(model.networks, batch)[level - len(texts)]
     valid, beliefs = scores.mask[0], model.beliefs(scores)
     relevance = beliefs.row_relevance(batch)[0].cpu().numpy()

@@ -1,5 +1,6 @@
 """The one decoder: from scores over a window's candidates to its distinct occurrences, then to alternatives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -16,6 +17,8 @@ NO_CREDIT_IOU, FULL_CREDIT_IOU = 0.35, 0.85
 COVERAGE_WEIGHT = 3
 DECISIVENESS = 1.35  # calibrated beliefs make for long, safe first answers; sharper ones do better at strict IoUs
 LIKELIEST = 48  # candidates that are weighed against each other for a further occurrence
+
+Extent = Callable[[Tensor], tuple[Tensor, Tensor]]  # on `(queries, 2)` spans
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +40,25 @@ class Beliefs:
         """`(queries,)`: the first answer. The likeliest span is seldom the one that earns most."""
         return _first_of_the_best(self.credit)
 
-    def occurrences(self, count: int) -> Tensor:
-        """The first answer, then the best span of what is left of the window, and so on."""
-        picks, logs = [self.best], self.logs.masked_fill(~self.scores.mask, -torch.inf)
-        while len(picks) < count:
-            taken = nesting(self.scores.spans, self.spans(picks[-1][:, None])) > DISTINCT_NESTING
-            logs = logs.masked_fill(taken, -torch.inf)
+    def occurrences(self, count: int, extent: Extent | None = None) -> tuple[Tensor, Tensor]:
+        """Picks and their spans: the first answer, then the best of what is left of the window, and so on.
+
+        `extent` gives a pick's own start and end, and the stretch that is the same occurrence.
+        """
+        pick, logs = self.best, self.logs.masked_fill(~self.scores.mask, -torch.inf)
+        picks, spans = [], []
+        while True:
+            span, taken = self.spans(pick[:, None], refined=True)[:, 0], self.spans(pick[:, None])[:, 0]
+            span, taken = extent(span) if extent else (span, taken)
+            picks.append(pick)
+            spans.append(span)
+            logs = logs.masked_fill(nesting(self.scores.spans, taken[:, None]) > DISTINCT_NESTING, -torch.inf)
             left, likeliest = logs.topk(min(1 if self.are_ious else LIKELIEST, logs.shape[1]))
-            if left[:, 0].isinf().all():
-                break
+            if len(picks) == count or left[:, 0].isinf().all():
+                return torch.stack(picks, 1), torch.stack(spans, 1)
             credit = (left.softmax(1)[:, None] @ self._overlaps[1][likeliest[..., None], likeliest[:, None]])[:, 0]
             best = _first_of_the_best(credit.masked_fill(left.isinf(), -1))
-            picks.append(likeliest.gather(1, best[:, None])[:, 0].masked_fill(left[:, 0].isinf(), -1))
-        return torch.stack(picks, 1)
+            pick = likeliest.gather(1, best[:, None])[:, 0].masked_fill(left[:, 0].isinf(), -1)
 
     def alternatives(self, given: Tensor, count: int, most_iou: float) -> tuple[Tensor, Tensor]:
         """Picks after those `given`, each the best answer if all before it are wrong; and what each is worth then."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +23,7 @@ from whenabouts.encoders.interface import TextEncoder
 from whenabouts.inference.decoder import Beliefs
 from whenabouts.library.recipe import FeatureSource, Recipe
 from whenabouts.library.row_statistics import RowStatistics
-from whenabouts.networks.presence import presence
+from whenabouts.networks.presence import untrained_presence
 from whenabouts.networks.seam import Scores, average
 from whenabouts.networks.training_free import TrainingFree
 
@@ -110,6 +109,10 @@ class Model:
         return self.recipe.encoder == self.text_encoder
 
     @property
+    def bank(self) -> SentenceBank | None:
+        return SentenceBank.of(self.text_encoder) if self.shared_space else None
+
+    @property
     def sentence_reader(self) -> TextEncoder:
         encoder = encoders.text_encoder(self.text_encoder)
         return encoder.pooled_by(self.text_pooling or encoder.pooling)
@@ -176,7 +179,7 @@ class Model:
     def presence(self, batch: Batch, scores: Scores) -> Tensor:
         """The logit that each query happens in its window at all."""
         if self.shared_space:
-            untrained = untrained_presence(batch, self.text_encoder)
+            untrained = untrained_presence(batch)
             return untrained if scores.presence is None else untrained + scores.presence
         return scores.best_logits if scores.presence is None else scores.presence
 
@@ -193,11 +196,6 @@ class Model:
     @property
     def _scores_are_ious(self) -> bool:
         return self.settings is not None and self.settings.objective == "iou"
-
-
-@lru_cache(maxsize=1)  # in training, every network asks about the same batch in turn
-def untrained_presence(batch: Batch, encoder: str) -> Tensor:
-    return presence(batch.rows, batch.row_counts, batch.video_of_query, batch.text.sentence, SentenceBank.of(encoder))
 
 
 def _describe(recipe: Recipe) -> str:

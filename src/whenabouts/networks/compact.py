@@ -11,7 +11,7 @@ from whenabouts.data.batch import Batch, Text
 from whenabouts.networks.evidence import CHANGE_REACHES, Match, appearance_of, match_of, smooth
 from whenabouts.networks.grid import Candidates, candidates_of
 from whenabouts.networks.seam import Backbone, Inputs, Scores
-from whenabouts.networks.training_free import row_relevance, span_log_probabilities
+from whenabouts.networks.training_free import row_relevance, starting_log_probabilities
 from whenabouts.settings.compact import CompactSettings
 
 PLACES = 8  # bumps over a video's length that tell a row where it is
@@ -74,7 +74,7 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
         self.norm = nn.LayerNorm(width)
         self.head = nn.Linear(width, sum(ROW_OUTPUTS.values()))
         self.presence = nn.Linear(width + 1, 1)
-        for layer in (self.head, self.presence):  # untrained, the network is exactly the training-free one
+        for layer in (self.head, self.presence):  # untrained, the network is its start
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
 
@@ -126,7 +126,7 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
         logits, relevance = _span_logits(outputs, candidates), outputs["relevance"][..., 0]
         if self.inputs.shared_space:
             match = match_of(batch, text.source)
-            logits = logits + span_log_probabilities(batch, match) + 3
+            logits = logits + starting_log_probabilities(batch, match) + 3
             relevance = relevance + row_relevance(match)
         focus = relevance.masked_fill(mask[..., 0] == 0, -torch.inf).softmax(1).detach()
         gist = (video.gist[videos] * text.gist).mean(-1, keepdim=True)

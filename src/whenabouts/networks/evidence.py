@@ -19,6 +19,7 @@ class Appearance:
     spread: Tensor  # (videos,), the typical length of a centred row
     likeness: Tensor  # (videos, time, time), cosines between centred rows; a window's length is bounded
     changes: Tensor  # (videos, time + 1, reaches), standardised, zero at the video's two ends
+    steps: Tensor  # (videos, time + 1), how far each row is from the one before; zero at the video's two ends
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,8 @@ class Match:
     standardised: Tensor  # (queries, time), over the video
     feedback: Tensor  # (queries, time), standardised likeness to the best-matching rows
     strength: Tensor  # (queries, time), the two together
+    centred: Tensor  # (queries, time), the similarity less that of the everyday sentences, in their usual spread
+    scaled: Tensor  # (queries, time), the same in each row's own spread
 
 
 def standardise(values: Tensor, mask: Tensor) -> Tensor:
@@ -34,6 +37,13 @@ def standardise(values: Tensor, mask: Tensor) -> Tensor:
     count = mask.sum(1, keepdim=True).clamp(min=1)
     centred = (values - (values * mask).sum(1, keepdim=True) / count) * mask
     return centred * (centred.square().sum(1, keepdim=True) / count + 1e-8).rsqrt()
+
+
+def similarities(batch: Batch, vectors: Tensor) -> Tensor:
+    """`(queries, time)`: the dot product of each query's vector with each row of its window."""
+    videos = batch.video_of_query
+    is_one_each = len(videos) == len(batch.rows) and bool((videos.diff() == 1).all())
+    return (vectors[:, None] @ (batch.rows if is_one_each else batch.rows.index_select(0, videos)).mT)[:, 0]
 
 
 def smooth(values: Tensor, reach: int = 1) -> Tensor:
@@ -52,7 +62,8 @@ def appearance_of(batch: Batch) -> Appearance:
         likeness = products * inverse_norms[:, None] * inverse_norms[..., None]
         inner = pad(mask[:, 1:], (1, 1))
         changes = [standardise(change, inner) for change in _changes(likeness)]
-        return Appearance(mean[:, 0], centred, spread, likeness, torch.stack(changes, dim=-1))
+        steps = pad((squares[:, 1:] + squares[:, :-1] - 2 * products.diagonal(1, 1, 2)).clamp(min=0), (1, 1)) * inner
+        return Appearance(mean[:, 0], centred, spread, likeness, torch.stack(changes, dim=-1), (steps / 2).sqrt())
 
 
 def _changes(likeness: Tensor) -> list[Tensor]:
@@ -72,15 +83,26 @@ def _changes(likeness: Tensor) -> list[Tensor]:
     return changes
 
 
+@lru_cache(maxsize=1)
+def everyday_of(batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    """`(videos, time)`: the mean and spread of each row's similarities to the bank; and the window's usual spread."""
+    assert batch.bank is not None
+    with torch.autocast(batch.rows.device.type, enabled=False):
+        spreads = batch.bank.spread(batch.rows)
+        return batch.rows @ batch.bank.mean, spreads, spreads.sum(1, keepdim=True) / batch.row_counts[:, None]
+
+
 @lru_cache(maxsize=3)  # one for each level of the hierarchy
 def match_of(batch: Batch, text: Text) -> Match:
     with torch.autocast(batch.rows.device.type, enabled=False):
         videos = batch.video_of_query
         mask = batch.row_mask[videos]
-        similarity = (text.sentence[:, None] @ batch.rows.index_select(0, videos).mT)[:, 0]
+        similarity = similarities(batch, text.sentence)
         standardised = standardise(similarity, mask)
         # Rows that look like the best-matching ones belong to the moment too, whatever their own similarity.
         best = (3 * smooth(standardised)).masked_fill(~mask, -torch.inf).softmax(1)
         feedback = standardise((appearance_of(batch).likeness[videos] @ best[..., None])[..., 0], mask)
         strength = standardise(standardise(standardised + feedback / 2, mask).clamp(-1, 2), mask)
-        return Match(similarity, standardised, feedback, strength)
+        usual, spreads, unit = (each[videos] for each in everyday_of(batch))
+        lead = (similarity - usual) * mask
+        return Match(similarity, standardised, feedback, strength, lead / unit, lead / spreads)

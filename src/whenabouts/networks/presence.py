@@ -2,42 +2,51 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
+from whenabouts.core.spans import Array
 from whenabouts.data.batch import Batch
-from whenabouts.encoders.bank import SentenceBank
+from whenabouts.networks.evidence import match_of, smooth
+from whenabouts.settings.fitted import FITTED
 
 POOLED_ROWS = (1, 3, 9)  # a glimpse counts, and something that lasts counts for more
-# A logistic fit, rounded, on training queries against their own and other videos; even odds are where present and
-# absent things part in real footage. See docs/search.md.
-CONTEXT_WEIGHT, SLOPE, EVEN_ODDS = 0.5, 1.6, 0.8
+TOKENS = 2, 24  # fewer or more than these say no more about how close a true sentence comes
 
 
-def presence(rows: Tensor, row_counts: Tensor, video_of_query: Tensor, sentences: Tensor, bank: SentenceBank) -> Tensor:
-    """The logit `(queries,)` that each sentence happens in its window of `(videos, time, width)` zero-padded rows."""
-    with torch.autocast(rows.device.type, enabled=False):  # the signal is a small difference of similarities
-        rows, sentences, bank = rows.float(), sentences.float(), bank.to(rows.device)
-        responses = bank.responses(rows).mT  # (videos, bank, time)
-        queries = torch.arange(len(sentences), device=rows.device)
-        similarity = (bank.probes(sentences) @ rows.mT)[video_of_query, queries]  # (queries, time)
-        inside = torch.arange(rows.shape[1], device=rows.device) < row_counts[video_of_query, None]
-        # Zero padding shrinks both sides of this ratio alike, so a video's ends need no care.
-        standardised = torch.stack(
-            [
-                _pooled(similarity, size)
-                / _pooled(responses, size).square().mean(1).clamp(min=1e-12).sqrt()[video_of_query]
-                for size in POOLED_ROWS
-            ]
-        )
-        peak = standardised.masked_fill(~inside, -torch.inf).amax(dim=-1).mean(dim=0)
-        context = (standardised[0] * inside).sum(dim=-1) / inside.sum(dim=-1)
-        return SLOPE * (peak + CONTEXT_WEIGHT * context - bank.commonness(sentences) - EVEN_ODDS)
+@lru_cache(maxsize=1)
+def row_evidence(batch: Batch) -> Tensor:
+    """`(queries, pools, time)`: how far the sentence leads everyday ones, for the rows pooled round each row."""
+    with torch.autocast(batch.rows.device.type, enabled=False):  # the signal is a small difference of similarities
+        centred, videos = match_of(batch, batch.text).centred, batch.video_of_query
+        lengths = _pooled_lengths(batch)[videos]
+        pooled = torch.stack([smooth(centred, size // 2) for size in POOLED_ROWS], dim=1)
+        return (pooled / lengths).masked_fill(~batch.row_mask[videos, None], -torch.inf)
 
 
-def _pooled(values: Tensor, size: int) -> Tensor:
-    return functional.avg_pool1d(values, size, stride=1, padding=size // 2)
+def _pooled_lengths(batch: Batch) -> Tensor:
+    """`(videos, pools, time)`. Rows that differ partly cancel when pooled, and what they share then counts for more."""
+    rows, time = batch.rows, batch.rows.shape[1]
+    products, apart = rows @ rows.mT, torch.arange(time, device=rows.device)
+    bands = torch.stack([((apart[:, None] - apart).abs() <= size // 2) / size for size in POOLED_ROWS])
+    return ((bands @ products[:, None]) * bands).sum(-1).clamp(min=1e-6).sqrt()
+
+
+def seen_logit(evidence: Array, log_tokens: Array | float) -> Array:
+    """That a sentence's things are seen, at even odds. A long sentence comes closer to frames, true or not."""
+    weights = FITTED.scores
+    return weights.evidence * evidence + weights.log_tokens * log_tokens + weights.bias
+
+
+def log_tokens(batch: Batch) -> Tensor:
+    return batch.text.mask.sum(1).clamp(*TOKENS).log()
+
+
+def untrained_presence(batch: Batch) -> Tensor:
+    """`(queries,)`: the logit that each sentence is in its window."""
+    return seen_logit(row_evidence(batch).amax(-1).mean(-1), log_tokens(batch))
 
 
 class PresenceHead(nn.Module):

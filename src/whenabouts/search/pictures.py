@@ -11,16 +11,21 @@ from whenabouts.core.moments import Moment
 from whenabouts.core.rows import row_edges
 from whenabouts.core.spans import Floats, ScoredSpan
 from whenabouts.data.windows import Window
-from whenabouts.inference.locating import Request, locate
+from whenabouts.inference.composing import locate_sentences
+from whenabouts.inference.joining import Located
+from whenabouts.inference.locating import Request
 from whenabouts.inference.model import Model
 from whenabouts.inference.query import Query, understand
-from whenabouts.library.catalogue import LibraryFeatures
+from whenabouts.inference.search_size import given_the_search
+from whenabouts.library.catalogue import Entry, LibraryFeatures
 from whenabouts.search.shortlist import Shortlist
 from whenabouts.search.stills import Picture, alike_runs, likeness_score
 from whenabouts.search.stream import Scope
+from whenabouts.text.spacy_model import fetch_parser
 
 _VIDEOS_AT_ONCE = 256
 _ROWS_AT_ONCE = 4096
+_CONFIRMED_SHARE = 0.6  # of the score of its things alone, under which a moment says that only those are seen
 
 
 class PictureStream:
@@ -32,37 +37,41 @@ class PictureStream:
 
     def prepare(self, scope: Scope) -> None:
         self.shortlist.prepare()
+        if self.model.settings is None:
+            fetch_parser()
 
     def locate(self, query: str | Picture, scope: Scope, top: int, exact: bool) -> list[Moment]:
         sought = query.row(self.model.recipe) if isinstance(query, Picture) else _understood(self.model, query)
-        windows = self.shortlist.choose(sought, scope, None if exact else top)
+        windows, unread = self.shortlist.choose(sought, scope, None if exact else top)
         by_video = {video: list(own) for video, own in groupby(windows, lambda window: window.video)}
-        if isinstance(sought, Query):
-            found = self._by_sentence(sought, list(by_video.values()), top)
-        else:
-            found = [self._by_picture(sought, video, top) for video in by_video]
+        entries = [scope.entries[video] for video in by_video]
+        if not isinstance(sought, Query):
+            return [_moment(entry, *span) for entry in entries for span in self._by_picture(sought, entry.id, top)]
+        found = self._by_sentence(sought, list(by_video.values()), top)
         return [
-            Moment(entry.name, *span, video_id=entry.id, path=entry.path)
-            for entry, spans in zip(map(scope.entries.__getitem__, by_video), found, strict=True)
-            for span in spans
+            _moment(
+                entry, start, end, score, _unconfirmed(sought) if seen >= max(0.5, score / _CONFIRMED_SHARE) else None
+            )
+            for entry, located in zip(entries, given_the_search(found, unread) if found else (), strict=True)
+            for start, end, score, seen in located.table.tolist()
         ]
 
     def relevance(self, query: str | Picture, video: str) -> Floats:
         if isinstance(query, Picture):
             return likeness_score(self._cosines(query.row(self.model.recipe), video))
         request = Request(_understood(self.model, query), self.shortlist.windows_of(video))
-        return locate(self.model, self.features, [request], top=1)[0].relevance
+        return locate_sentences(self.model, self.features, [request], top=1)[0].relevance
 
     def row_edges(self, video: str) -> Floats:
         entry = self.features.entries[video]
         return row_edges(entry.recipe.seconds_per_row, entry.rows, entry.duration)
 
-    def _by_sentence(self, query: Query, videos: Sequence[Sequence[Window]], top: int) -> list[list[ScoredSpan]]:
+    def _by_sentence(self, query: Query, videos: Sequence[Sequence[Window]], top: int) -> list[Located]:
         found = []
         with progress("Searching", len(videos)) as advance:
             for first in range(0, len(videos), _VIDEOS_AT_ONCE):
                 requests = [Request(query, windows) for windows in videos[first : first + _VIDEOS_AT_ONCE]]
-                found += [located.moments for located in locate(self.model, self.features, requests, top)]
+                found += locate_sentences(self.model, self.features, requests, top)
                 advance(len(requests))
         return found
 
@@ -78,6 +87,17 @@ class PictureStream:
         firsts = range(0, self.features.row_count(video), _ROWS_AT_ONCE)
         parts = (self.features.rows(video, first, first + _ROWS_AT_ONCE).astype(np.float32) for first in firsts)
         return np.concatenate([rows @ row / np.linalg.norm(rows, axis=1).clip(min=1e-12) for rows in parts])
+
+
+def _moment(entry: Entry, start: float, end: float, score: float, note: str | None = None) -> Moment:
+    return Moment(entry.name, start, end, score, video_id=entry.id, path=entry.path, note=note)
+
+
+def _unconfirmed(query: Query) -> str:
+    clause = query.clause
+    if query.steps:
+        return "its parts may be seen, but not in that order"
+    return f"“{clause.things or clause.subject}” is seen, but “{clause.action.strip()}” is not confirmed"
 
 
 @lru_cache(maxsize=8)  # a search is followed by requests for its videos' relevance

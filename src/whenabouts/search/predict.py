@@ -10,7 +10,7 @@ from whenabouts.core.outputs import Outputs
 from whenabouts.core.storage import StrPath
 from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
-from whenabouts.inference.locating import locate_labels
+from whenabouts.inference.composing import locate_labels
 from whenabouts.inference.model import Model
 from whenabouts.labels.label import Label
 from whenabouts.labels.reading import Labels

@@ -1,7 +1,6 @@
 """The path of a query: each stream understands, shortlists and locates; their moments are merged and thresholded."""
 
 import heapq
-import math
 import threading
 from collections.abc import Collection
 from pathlib import Path
@@ -14,6 +13,7 @@ from whenabouts.core.moments import Found
 from whenabouts.core.spans import Floats
 from whenabouts.core.storage import StrPath
 from whenabouts.inference.model import Model
+from whenabouts.inference.search_size import default_min_score
 from whenabouts.labels.problems import counted
 from whenabouts.library.catalogue import Entry, Library
 from whenabouts.library.recipe import Recipe
@@ -22,14 +22,6 @@ from whenabouts.search.request import check_request
 from whenabouts.search.stills import Picture
 from whenabouts.search.stream import Scope, Stream
 from whenabouts.search.subtitles import SubtitleStream
-
-_SMALL_SEARCH_SECONDS, _CAUTION, _LONGEST_ODDS = 60, 0.4, 4.0
-
-
-def default_min_score(seconds: float) -> float:
-    """From 0.5 for a minute of video to 0.8 for half an hour or more, in which a look-alike is likelier to turn up."""
-    odds = min(math.pow(max(1.0, seconds / _SMALL_SEARCH_SECONDS), _CAUTION), _LONGEST_ODDS)
-    return odds / (1 + odds)
 
 
 class Searcher:
@@ -95,7 +87,7 @@ class Searcher:
             scope = self._scope(videos)
             found = [moment for stream in self._streams(scope) for moment in stream.locate(query, scope, top, exact)]
         ranked = heapq.nlargest(top, found, key=lambda moment: moment.score)
-        least = default_min_score(scope.seconds) if min_score is None else min_score
+        least = default_min_score(scope.windows, ranked[0].score if ranked else 0) if min_score is None else min_score
         confident = sum(moment.score >= least for moment in ranked)
         return Found(ranked[:confident], ranked[confident:], least, len(scope.entries), scope.seconds)
 

@@ -1,21 +1,22 @@
 """Which of a library's windows are worth the model's time: presence, estimated in one pass over the sketches."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from whenabouts.core.spans import Floats
 from whenabouts.data.windows import Window
+from whenabouts.encoders import EncodedSentence
 from whenabouts.encoders.bank import SentenceBank
 from whenabouts.inference.model import Model
 from whenabouts.inference.query import Query
 from whenabouts.library.catalogue import LibraryFeatures
 from whenabouts.library.sketches import BLOCK_ROWS, sketch
-from whenabouts.networks.presence import CONTEXT_WEIGHT
+from whenabouts.networks.presence import TOKENS, seen_logit
 from whenabouts.search.stream import Scope
 
 _WINDOWS_PER_MOMENT, _FEWEST_WINDOWS = 4, 48  # windows overlap by half, so a moment lies in two
@@ -27,31 +28,42 @@ class Shortlist:
         self._features, self._model = features, model
 
     def prepare(self) -> None:
-        if self._model.shared_space and SentenceBank.of(self._model.text_encoder) and len(self._all) > _FEW_WINDOWS:
+        if self._model.bank and len(self._all) > _FEW_WINDOWS:
             _ = self._estimates
 
     def windows_of(self, video: str) -> list[Window]:
         return self._model.windowing.cut(self._features, video, self._features.duration(video))
 
-    def choose(self, sought: Query | Floats, scope: Scope, top: int | None) -> list[Window]:
-        """The windows most likely to hold the `top` best moments; all of them where there are few, or no `top`."""
+    def choose(self, sought: Query | Floats, scope: Scope, top: int | None) -> tuple[list[Window], Floats | None]:
+        """The windows most likely to hold the `top` best moments, and the estimated logits of the rest.
+
+        All are kept where there are few, or no `top`.
+        """
         entries = self._features.entries
         windows = self._all
         if not scope.is_whole_library:
             windows = [window for video in scope.entries if video in entries for window in self.windows_of(video)]
         size = len(windows) if top is None else max(_FEWEST_WINDOWS, _WINDOWS_PER_MOMENT * top)
-        ranked: Iterable[Window] = windows
-        if self._model.shared_space and len(windows) > max(2 * size, 0 if scope.is_whole_library else _FEW_WINDOWS):
-            if isinstance(sought, Query):
-                estimates = self._estimates.presence(sought.levels[-1].sentence)
-            else:
-                estimates = self._estimates.likeness(sought)
-            ranked = map(self._all.__getitem__, np.argsort(-estimates))
+        if not self._model.shared_space or len(windows) <= max(2 * size, 0 if scope.is_whole_library else _FEW_WINDOWS):
+            chosen, unread = [window for window in windows if _is_in(scope, window)], None
         else:
-            size = len(windows)
-        chosen = (window for window in ranked if window.video in scope.entries and scope.is_current(window.video))
+            estimates = self._estimate(sought)
+            order = np.argsort(-estimates)
+            if len(scope.entries) < len(entries) or not scope.is_whole_library:
+                order = order[[self._all[index].video in scope.entries for index in order]]
+            chosen = list(islice((self._all[index] for index in order if _is_in(scope, self._all[index])), size))
+            unread = estimates[order[size:]]
         # In one order however they were chosen, so that ties fall the same way.
-        return sorted(islice(chosen, size), key=lambda window: (entries[window.video].name, window.first))
+        return sorted(chosen, key=lambda window: (entries[window.video].name, window.first)), unread
+
+    def _estimate(self, sought: Query | Floats) -> Floats:
+        if not isinstance(sought, Query):
+            return self._estimates.likeness(sought)
+        logits = self._estimates.presence((sought.subject or sought).levels[-1])
+        if sought.unwanted:
+            lacking = -np.max([self._estimates.presence(each.levels[-1]) for each in sought.unwanted], axis=0)
+            return lacking if sought.is_only_absence else np.minimum(logits, lacking)
+        return logits
 
     @cached_property
     def _all(self) -> list[Window]:
@@ -60,6 +72,10 @@ class Shortlist:
     @cached_property
     def _estimates(self) -> "_Estimates":
         return _Estimates(self._features, self._all, SentenceBank.of(self._model.text_encoder))
+
+
+def _is_in(scope: Scope, window: Window) -> bool:
+    return window.video in scope.entries and scope.is_current(window.video)
 
 
 class _Estimates:
@@ -77,14 +93,13 @@ class _Estimates:
         lasts = offsets - np.array([-window.last for window in windows]) // BLOCK_ROWS
         self._order = np.argsort(firsts, kind="stable")
         self._bounds = np.column_stack([firsts, lasts])[self._order].ravel()
-        self._lengths = lasts - firsts
 
-    def presence(self, sentence: NDArray[np.float32]) -> Floats:
-        """For each window, `presence` up to a shift and a scale; a block stands in for the single row too."""
-        blocks = self._similarity(self._bank.probes(torch.from_numpy(sentence))) / self._spreads
+    def presence(self, sentence: EncodedSentence) -> Floats:
+        """For each window, about the logit of `untrained_presence`; a block stands in for the single row too."""
+        blocks = self._similarity(self._bank.centred(torch.from_numpy(sentence.sentence))) / self._spreads
         lasting = np.convolve(blocks, np.full(3, 1 / 3, np.float32))[1:-1]
         peak = (2 * self._over_windows(np.maximum, blocks) + self._over_windows(np.maximum, lasting)) / 3
-        return peak + CONTEXT_WEIGHT * self._over_windows(np.add, blocks) / self._lengths
+        return seen_logit(peak, math.log(np.clip(len(sentence.tokens), *TOKENS)))
 
     def likeness(self, row: Floats) -> Floats:
         """For each window, the cosine of its block most like `row`."""

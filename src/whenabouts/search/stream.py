@@ -7,6 +7,7 @@ from typing import Protocol
 
 from whenabouts.core.console import log
 from whenabouts.core.moments import Moment
+from whenabouts.inference.model import TRAINING_FREE_WINDOW_SECONDS
 from whenabouts.library.catalogue import Entry
 from whenabouts.search.stills import Picture
 
@@ -22,6 +23,11 @@ class Scope:
     @cached_property
     def seconds(self) -> float:
         return sum(entry.duration for entry in self.entries.values())
+
+    @cached_property
+    def windows(self) -> float:
+        """About how many stretches of two minutes, or whole shorter videos, that is."""
+        return sum(max(1, entry.duration / TRAINING_FREE_WINDOW_SECONDS) for entry in self.entries.values())
 
     def is_current(self, video: str) -> bool:
         """Whether its rows are still those of its file. A missing one, as on an unplugged drive, can be searched."""

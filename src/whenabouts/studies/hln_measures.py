@@ -9,7 +9,7 @@ import torch
 from torch.nn.functional import one_hot
 
 from whenabouts.data.dataset import Dataset
-from whenabouts.inference.locating import locate_labels
+from whenabouts.inference.composing import locate_labels
 from whenabouts.inference.model import Model
 from whenabouts.inference.query import understand
 from whenabouts.labels.label import Label
@@ -66,7 +66,7 @@ def by_level(model: Model, labels: Sequence[Label], features: FeatureSource) -> 
     They are taken on the window that holds each label. A hit belongs to the level with the highest score of all.
     """
     texts = [query.levels for query in understand(model, [label.query for label in labels])]
-    dataset = Dataset(labels, texts, features, model.windowing, 0)
+    dataset = Dataset(labels, texts, features, model.windowing, 0, bank=model.bank)
     parts = []
     for indices in dataset.batches(range(len(dataset.examples)), _QUERIES_AT_ONCE):
         batch = dataset.batch(indices)

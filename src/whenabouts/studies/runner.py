@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from whenabouts.core.console import log
 from whenabouts.core.storage import write_text
 from whenabouts.data.dataset import fingerprint
-from whenabouts.inference.locating import locate_labels
+from whenabouts.inference.composing import locate_labels
 from whenabouts.inference.model import Model
 from whenabouts.inference.query import EncodedTexts
 from whenabouts.labels.label import Label

@@ -17,8 +17,8 @@ _MOVING = (
     "sail scurry skate slide slid slip sneak speed sped sprint step storm stride strode stroll swim swam trot walk "
     "wander zoom"
 )
-_PARTICLES: dict[str, Change] = {"in": "arrives", "inside": "arrives", "into": "arrives"}
-_PARTICLES |= dict.fromkeys(("away", "off", "out", "outside"), "leaves")
+_PARTICLES: dict[str, Change] = {"in": "arrives", "into": "arrives"}
+_PARTICLES |= dict.fromkeys(("away", "off", "out"), "leaves")
 _IDIOMS: dict[str, Change] = dict.fromkeys(("show up", "turn up", "pull up", "pop up", "come along"), "arrives")
 _VIEW = {"view", "frame", "shot", "sight", "picture", "scene", "screen", "camera"}
 _NOUNS: dict[str, Change] = {"arrival": "arrives", "departure": "leaves", "disappearance": "leaves"}

@@ -21,13 +21,19 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("whenabouts") / "text"
 
 
-@cache
-def load_parser() -> Any:
+def fetch_parser() -> Path:
+    """Its folder, downloaded if need be."""
     folder = cache_folder() / f"{NAME}-{VERSION}"
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
             _fetch(folder)
+    return folder
+
+
+@cache
+def load_parser() -> Any:
+    folder = fetch_parser()
     import spacy
 
     try:

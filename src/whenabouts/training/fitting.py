@@ -12,7 +12,8 @@ from whenabouts.core.errors import WhenaboutsError
 from whenabouts.data.dataset import Dataset, fingerprint
 from whenabouts.data.folds import Folds, assign_folds
 from whenabouts.data.windows import Windowing
-from whenabouts.inference.locating import Located, Request, locate
+from whenabouts.inference.joining import Located
+from whenabouts.inference.locating import Request, locate
 from whenabouts.inference.model import Model
 from whenabouts.inference.query import EncodedTexts, Query, understand
 from whenabouts.labels.label import Label
@@ -70,7 +71,7 @@ def fit(
     texts = [query.levels for query in understand(untrained, [label.query for label in everything], sentences)]
     folds = _folds(labels, len(everything) > len(labels), settings, seed)
     folds = [*folds, *([HELD_OUT] * len(label.spans) for label in everything[len(labels) :])]
-    dataset = Dataset(everything, texts, features, untrained.windowing, seed, folds)
+    dataset = Dataset(everything, texts, features, untrained.windowing, seed, folds, untrained.bank)
     method = _method(dataset, replace(untrained, text_width=len(texts[0][0].sentence)), settings)
     trainer = Trainer(method, seed, watch)
     with (
@@ -98,6 +99,8 @@ def _untrained(labels: Sequence[Label], features: FeatureSource, settings: Setti
     # The compact network has a candidate at every row, where the others first shrink a video to a fixed size.
     whole = settings.whole_videos and settings.backbone != "compact"
     windowing = Windowing(0, None) if whole else Windowing.suited_to(labels, features)
+    if encoder == recipe.encoder:
+        recipe.check_width()
     return Model(recipe, encoder, [], windowing, settings, seed)
 
 
@@ -118,8 +121,6 @@ def _method(dataset: Dataset, model: Model, settings: Settings) -> Method:
     way: type[Method] = CrossTeaching if count > 1 else Supervised
     if settings.co_teaching and settings.objective == "iou":
         way, count = CoTeaching, 2
-    if model.shared_space:
-        model.recipe.check_width()
     inputs = Inputs(model.recipe.width, model.text_width, model.shared_space)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(model.seed)

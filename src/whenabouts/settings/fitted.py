@@ -1,0 +1,47 @@
+"""Every constant of picture search that was fitted to data. `python -m benchmarks.fit_constants` fits them again."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class SpanWeights:
+    """Of the terms in a candidate's logit with no training."""
+
+    match: float = 0
+    """How well its rows match, and how like they are to the rows that match best."""
+    scaled_match: float = 0
+    """How well they match, beside how well everyday sentences do."""
+    contrast: float = 0
+    """With the rest of the window."""
+    motion: float = 0
+    change: float = 0
+    """In the picture, at its two ends."""
+    log_length: float = 0
+    share: float = 0
+    """Of the window that it fills."""
+    edges: float = 0
+    """How many ends of the window it touches. Every event that was under way there is cut to that end."""
+
+
+@dataclass(frozen=True)
+class ScoreWeights:
+    """Of the terms in the logits that a moment's things are seen, and that its action then happens."""
+
+    evidence: float = 1.87
+    log_tokens: float = -0.9
+    bias: float = -2.19
+    action_lead: float = 0.48
+    action_stillness: float = -6.13
+    bare_action: float = -1.31
+    action_bias: float = 2.35
+
+
+@dataclass(frozen=True)
+class Fitted:
+    spans: SpanWeights = SpanWeights()
+    scores: ScoreWeights = ScoreWeights()
+    rivalry: float = 1.6
+    """The power to which windows' odds are raised when they compete, most being far less alike than those fitted on."""
+
+
+FITTED = Fitted()
