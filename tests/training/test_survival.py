@@ -141,7 +141,7 @@ def test_a_saved_model_answers_as_it_did(planted, tmp_path):
         ("model.json", lambda content: content[:-9], "damaged: model.json"),
         ("model.json", lambda content: b"[]", "no format version"),
         ("model.json", lambda content: content.replace(b'"width": 16', b'"width": 17'), "do not fit"),
-        ("model.json", lambda content: content.replace(b'version": 1', b'version": 99'), "newer than this release"),
+        ("model.json", lambda content: content.replace(b'version": ', b'version": 9'), "newer than this release"),
     ],
 )
 def test_a_damaged_or_newer_model_is_named(planted, tmp_path, pattern, damage, message):

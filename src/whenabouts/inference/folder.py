@@ -72,7 +72,7 @@ def read_folder(folder: Path, backbone: str | None) -> tuple[Description, list[n
         stored = _up_to_date(json.loads((folder / DESCRIPTION).read_bytes()), what)
         description = Description.model_validate(stored)
         count, checksum = int(stored["networks"]), str(stored["weights_sha256"])
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError) as error:
         raise WhenaboutsError(f"{what} is damaged: {DESCRIPTION} cannot be read; restore it or train again") from error
     path = _weights_file(folder, checksum)
     weights = path.read_bytes() if path.is_file() else b""
@@ -90,8 +90,8 @@ def read_folder(folder: Path, backbone: str | None) -> tuple[Description, list[n
     return description, list(networks.eval().to(devices.device()))
 
 
-def _up_to_date(stored: dict[str, Any], what: str) -> dict[str, Any]:
-    check_format_version(stored.get("format_version"), FORMAT_VERSION, what)
+def _up_to_date(stored: Any, what: str) -> dict[str, Any]:
+    check_format_version(stored.get("format_version") if isinstance(stored, dict) else None, FORMAT_VERSION, what)
     if stored["format_version"] == 1:
         stored["settings"]["presence_head"] = False
     return stored
