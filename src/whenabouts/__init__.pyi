@@ -4,6 +4,7 @@ from .core.errors import WhenaboutsError as WhenaboutsError
 from .core.moments import Moment as Moment
 from .core.spans import Span as Span
 from .core.version import __version__ as __version__
+from .data.options import SourceOptions as SourceOptions
 from .demonstration.demo import demo as demo
 from .inference.model import Model as Model
 from .labels.label import Label as Label

@@ -50,7 +50,7 @@ def audit(
         seed: Seeds the split and the networks.
         show_emails: Leave email addresses in the report, which otherwise holds none.
         overwrite: Replace files in `out` that are not an earlier audit's own, or have been edited since.
-        source: Where the videos or features are, and how to read the labels.
+        source: Where the videos or features are, and how to read the labels; see `whenabouts.SourceOptions`.
 
     Returns:
         The summary, and a finding for each usable label with spans, most suspect first.

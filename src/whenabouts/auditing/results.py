@@ -41,12 +41,16 @@ Reason = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """The verdict on one label."""
+
     label: Label
     """As the user gave it, clipped to its video."""
     suspicion: float
     """The chance that the label overlaps the truth by less than half."""
     flagged: bool
+    """Whether it is suspect enough to be looked at."""
     reason: Reason
+    """What seems wrong with it."""
     suggested: tuple[Span, ...]
     """Empty where the sentence seems not to be in the video."""
     corrected: bool
@@ -101,12 +105,16 @@ class Summary(BaseModel):
 
 @dataclass(frozen=True)
 class Audit:
+    """What `audit` found."""
+
     summary: Summary
+    """How the labels fared as a whole, and by video and labeller."""
     findings: list[Finding]
     """One for each label with spans, most suspect first."""
     labels: list[Label] = field(repr=False)
     """The usable ones, uncorrected and in the user's order, those without spans too."""
     given: Given = field(repr=False)
+    """Every row that the user gave, with a copy of their file."""
 
     @property
     def corrections(self) -> Moves:
@@ -118,7 +126,11 @@ class Audit:
         return _corrected_name(self.given.file.suffix) if self.given.file else CORRECTED
 
     def corrected(self) -> list[Label]:
-        """Every label that was given, the unusable too, with the confident corrections made."""
+        """Make the confident corrections.
+
+        Returns:
+            Every label that was given, in its order, the unusable too.
+        """
         return self.moved(self.corrections)
 
     def moved(self, moves: Moves) -> list[Label]:
@@ -166,6 +178,17 @@ class Audit:
 
     @staticmethod
     def load(path: StrPath) -> "Audit":
+        """Open a finished audit.
+
+        Args:
+            path: The folder that `audit` wrote.
+
+        Returns:
+            The audit, as that call returned it.
+
+        Raises:
+            WhenaboutsError: The folder is no audit, or is damaged or newer.
+        """
         folder = Path(path)
         if not (folder / SUMMARY).is_file():
             raise WhenaboutsError(

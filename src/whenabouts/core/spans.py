@@ -19,8 +19,12 @@ DISTINCT_NESTING = 0.25  # two moments that share more of the shorter are one oc
 
 
 class Span(NamedTuple):
+    """A half-open stretch of a video."""
+
     start: float
+    """In seconds from the player's zero."""
     end: float
+    """In the same seconds; the first instant that is not in it."""
 
     @property
     def length(self) -> float:

@@ -9,13 +9,23 @@ from whenabouts.labels.options import Reading, ReadingOptions
 
 
 class SourceOptions(ReadingOptions, total=False):
+    """The keywords of the verbs that join labels with their videos. Those of `whenabouts.labels.Reading` work too.
+
+    Args:
+        videos: The folder that holds the videos, or the one video. They are encoded on first use.
+        features: Feature files to use instead, joined along their width.
+        library: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
+        encoder: A CLIP or SigLIP model, by hub name or folder; for `features`, the one that made them.
+        skip_missing: Leave out the labels whose videos are missing, rather than refuse them all.
+        device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
+    """
+
     videos: StrPath | None
     features: StrPath | Sequence[StrPath]
     library: StrPath | None
     encoder: str | None
     skip_missing: bool
-    device: str | None
-    """Where networks run. A verb acts on it through `on_device`."""
+    device: str | None  # a verb acts on it through `on_device`
 
 
 @dataclass(frozen=True)

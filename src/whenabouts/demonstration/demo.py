@@ -31,22 +31,37 @@ ABOUT = "Made by `whenabouts demo`, which writes here again each time that it ru
 
 @dataclass(frozen=True)
 class Demo:
+    """What `demo` showed."""
+
     scores: dict[str, dict[str, float]]
     """On videos that training never saw, by `blind`, `training-free` and `trained`."""
     audit: Audit
+    """Of the spoilt labels."""
     truly_wrong: int
     """How many of the flagged labels are."""
     moments: list[Moment]
+    """What the trained model found for a sentence."""
     to_look_at: list[Path]
+    """The files worth opening."""
 
 
 @on_device
 def demo(
     out: StrPath = "whenabouts-demo", encoder: str | None = None, *, overwrite: bool = False, device: str | None = None
 ) -> Demo:
-    """Draw videos, spoil some of their labels, train, audit and find, all in the folder `out`.
+    """Draw videos, spoil some of their labels, and then train, audit and find.
 
-    That must be empty or an earlier demo's. Files there that have been edited since are refused, unless `overwrite`.
+    Args:
+        out: The folder for it all, which must be empty or an earlier demo's.
+        encoder: A CLIP or SigLIP model, by hub name or folder.
+        overwrite: Replace an earlier demo's files even where they have been edited since.
+        device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
+
+    Returns:
+        What each step gave, and the files worth opening.
+
+    Raises:
+        WhenaboutsError: `out` holds other files or cannot be written, or the encoder cannot be loaded.
     """
     folder = Path(out)
     marker = folder / MARKER

@@ -25,14 +25,36 @@ def canonical_name(name: StrPath) -> str:
 
 @on_device
 def frame_encoder(name: StrPath = DEFAULT_FRAME_ENCODER, *, device: str | None = None) -> FrameEncoder:
-    """The picture side of a CLIP or SigLIP model, shared by all threads of the process."""
+    """Load the picture side of a CLIP or SigLIP model.
+
+    Args:
+        name: The model's hub name or folder.
+        device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
+
+    Returns:
+        The encoder, which is loaded once and shared by all threads of the process.
+
+    Raises:
+        WhenaboutsError: The model cannot be found or downloaded, is damaged, or is of another kind.
+    """
     with _loading:
         return _frame_encoder(canonical_name(name), asked_for.get())
 
 
 @on_device
 def text_encoder(name: StrPath = DEFAULT_SENTENCE_ENCODER, *, device: str | None = None) -> TextEncoder:
-    """A sentence model, the text side of a CLIP or SigLIP model, or GloVe, shared by all threads of the process."""
+    """Load a sentence model, the text side of a CLIP or SigLIP model, or GloVe.
+
+    Args:
+        name: The model's hub name or folder, or GloVe's text file.
+        device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
+
+    Returns:
+        The encoder, which is loaded once and shared by all threads of the process.
+
+    Raises:
+        WhenaboutsError: The model cannot be found or downloaded, is damaged, or is of another kind.
+    """
     with _loading:
         return _text_encoder(canonical_name(name), asked_for.get())
 

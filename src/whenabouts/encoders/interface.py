@@ -13,6 +13,8 @@ Frames = NDArray[np.uint8] | Sequence[NDArray[np.uint8]]
 
 @dataclass(frozen=True, eq=False)
 class EncodedSentence:
+    """A sentence's vectors."""
+
     tokens: NDArray[np.float16]
     """`(tokens, width)`: a state for each token of the sentence, without start, end or padding. Never empty."""
     sentence: NDArray[np.float32]
@@ -20,6 +22,8 @@ class EncodedSentence:
 
 
 class TextEncoder(Protocol):
+    """What `text_encoder` returns."""
+
     @property
     def width(self) -> int: ...
 
@@ -29,10 +33,20 @@ class TextEncoder(Protocol):
 
     def pooled_by(self, pooling: str) -> "TextEncoder": ...
 
-    def encode(self, sentences: Sequence[str]) -> list[EncodedSentence]: ...
+    def encode(self, sentences: Sequence[str]) -> list[EncodedSentence]:
+        """Turn sentences into vectors.
+
+        Args:
+            sentences: Any number of them.
+
+        Returns:
+            The vectors of each, in their order.
+        """
 
 
 class FrameEncoder(Protocol):
+    """What `frame_encoder` returns."""
+
     @property
     def width(self) -> int: ...
 
@@ -44,7 +58,14 @@ class FrameEncoder(Protocol):
         """The square that the model sees of an RGB frame: its middle (CLIP) or all of it squashed (SigLIP)."""
 
     def encode(self, frames: Frames) -> NDArray[np.float32]:
-        """Unit rows `(n, width)` for `n` RGB frames `(h, w, 3)`, which are scaled here unless they already fit."""
+        """Turn frames into rows.
+
+        Args:
+            frames: `n` RGB frames `(h, w, 3)`, which are scaled here unless they already fit.
+
+        Returns:
+            Unit rows `(n, width)`.
+        """
 
 
 def tidy(sentence: str) -> str:

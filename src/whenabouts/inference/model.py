@@ -43,15 +43,19 @@ class Model:
     recipe: Recipe
     """Of the features that it reads."""
     text_encoder: str
+    """The name of the model that reads its sentences."""
     networks: Sequence[nn.Module]
     """Their scores are averaged."""
     windowing: Windowing
+    """How it cuts a long video into windows."""
     settings: Settings | None = None
     """None where it was not trained."""
     seed: int = 0
+    """That of its training."""
     sharpness: float = 1.0
     """Scales the logits into probabilities that held-out labels bore out."""
     text_width: int = 0
+    """The width of the sentence vectors that it was trained on."""
     text_pooling: str | None = None
     """That of the sentence vectors which it was trained on. None stands for the text encoder's own."""
     row_statistics: RowStatistics | None = field(default=None, repr=False)

@@ -1,5 +1,6 @@
 from .label import Label as Label
 from .noise import corrupt as corrupt
+from .options import Reading as Reading
 from .reading import read as read
 from .survey import check as check
 from .writing import convert as convert

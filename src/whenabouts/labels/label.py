@@ -10,12 +10,18 @@ from whenabouts.core.spans import Span
 
 @dataclass(frozen=True, slots=True)
 class Label:
+    """A query about a video, with the spans that answer it."""
+
     qid: int | str
+    """Unique in its file. Predictions are matched by it."""
     query: str
+    """The sentence."""
     video: str
+    """The video's file name, path or id."""
     spans: tuple[Span, ...] = ()
     """All are right answers. None at all means not labelled yet."""
     duration: float | None = None
+    """The video's, in seconds, where it is known."""
     group: str | None = None
     """The recording that the video was cut from."""
     extra: Mapping[str, Any] = field(default_factory=dict)

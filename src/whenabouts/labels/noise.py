@@ -23,14 +23,22 @@ _DECIMALS = 2
 
 @dataclass(frozen=True)
 class Corruption:
+    """What `corrupt` did."""
+
     out: Path
+    """The noisy copy."""
     truth: Path
+    """The clean labels, each marked `corrupted` or not."""
     labels: int
+    """How many there are."""
     changed: int
+    """How many were made wrong."""
     changed_iou: float | None
     """The changed labels' mean IoU with the truth; a swapped sentence counts as 0. None where spans were removed."""
     overall_iou: float | None
+    """The same mean over all labels with spans, the unchanged too."""
     dropped_fields: list[str]
+    """The user's other fields, which the copy lacks since they might give the truth away."""
 
 
 def corrupt(
@@ -45,9 +53,25 @@ def corrupt(
     overwrite: bool = False,
     **reading: Unpack[ReadingOptions],
 ) -> Corruption:
-    """Write a noisy copy of a label file to `out`, and the clean labels, marked `corrupted` or not, to `truth`.
+    """Write a copy of a label file in which some labels are made wrong, and the truth beside it.
 
-    `ratio` is the share of labels to change: by default half of them, or all when a `level` is given.
+    Args:
+        labels: A label file or folder.
+        out: The noisy copy, whose suffix picks the format.
+        kind: Spans have their ends `moved`, are put at `random`, `lag` or are `removed`; or sentences are `swapped`.
+        ratio: The share of labels to change; by default half of them, or all when a `level` is given.
+        level: For `moved`, gives each changed span an IoU of 1 - level with its truth.
+        seed: Seeds which labels change, and how.
+        truth: A .jsonl file for the clean labels, each marked `corrupted` or not; by default `<out>.truth.jsonl`.
+        overwrite: Replace files that are not this verb's own earlier output.
+        reading: What the file does not say about itself; see `whenabouts.labels.Reading`.
+
+    Returns:
+        The two files, and how much was changed.
+
+    Raises:
+        WhenaboutsError: An argument is out of range, the labels cannot be read or lack the durations that moving needs,
+            or a file cannot be written.
     """
     out = Path(out)
     truth = Path(truth) if truth else out.with_name(f"{out.stem}.truth.jsonl")

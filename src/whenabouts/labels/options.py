@@ -34,24 +34,31 @@ def units_per_second(unit: str | None, fps: float | None) -> float:
 
 @dataclass(frozen=True)
 class Reading:
-    """What a label file does not say about itself."""
+    """What a label file does not say about itself. Verbs take these as keywords, and `read` as one object.
+
+    Args:
+        columns: A table's own headers by role, as in `{"query": "What happens"}`.
+        time_unit: The unit of starts and ends. `mm:ss` undoes a spreadsheet's turning of `1:02` into `01:02:00`.
+        fps: Frames a second, for times in frames.
+        durations: Where to find the videos' durations: a table of them, a folder of videos, or features.
+        tiers: The ELAN tiers to read; all of them by default.
+        encoding: The encoding of text files that have no byte-order mark; UTF-8 by default.
+        start_timecode: The timecode of each video's first frame in a table, as in `01:00:00:00`, where the evidence
+            does not tell.
+        videos: The videos or features that the labels are about to be joined with, as evidence of what the file means.
+
+    Raises:
+        WhenaboutsError: A value is unknown or out of range, or times in frames are given no `fps`.
+    """
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    """A table's own headers by role, as in `{"query": "What happens"}`."""
     time_unit: TimeUnit | None = None
-    """The unit of starts and ends. `mm:ss` undoes a spreadsheet's turning of `1:02` into `01:02:00`."""
     fps: float | None = None
-    """Frames a second, for times in frames."""
     durations: StrPath | None = None
-    """Where to find the videos' durations: a table of them, a folder of videos, or features."""
     tiers: Sequence[str] = ()
-    """The ELAN tiers to read; all of them by default."""
     encoding: str | None = None
-    """The encoding of text files that have no byte-order mark; UTF-8 by default."""
     start_timecode: str | None = None
-    """The timecode of each video's first frame in a table, as in `01:00:00:00`, where the evidence does not tell."""
     videos: StrPath | None = None
-    """The videos or features that the labels are about to be joined with, as evidence of what the file means."""
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
@@ -70,6 +77,8 @@ class Reading:
 
 
 class ReadingOptions(TypedDict, total=False):
+    """The fields of `Reading`, as keywords."""
+
     columns: Mapping[str, str]
     time_unit: TimeUnit | None
     fps: float | None

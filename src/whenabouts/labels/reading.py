@@ -34,7 +34,18 @@ def collection_paused() -> Iterator[None]:
 
 @collection_paused()
 def read(labels: Labels, reading: Reading | None = None) -> list[Label]:
-    """The usable labels of a file in any known format, or of a list. Says what it clipped and left out."""
+    """Read labels in any known format. The log says what was clipped and left out.
+
+    Args:
+        labels: A label file or folder, or a list of labels to check.
+        reading: What the file does not say about itself, as a `whenabouts.labels.Reading`.
+
+    Returns:
+        The usable labels, in the file's order.
+
+    Raises:
+        WhenaboutsError: The file cannot be read, could be read in two ways, or holds no usable label.
+    """
     return usable_labels(parse(labels, reading or Reading())[1], origin_of(labels))
 
 

@@ -21,10 +21,14 @@ _BINS = 25
 
 @dataclass(frozen=True)
 class Survey:
+    """What `check` found."""
+
     format: str
+    """The name of the format that the file was recognised as."""
     labels: list[Label]
     """Those that can be used."""
     problems: list[Problem]
+    """Each with its place, its cause and what becomes of the label."""
 
     def counts(self) -> dict[str, int]:
         outcomes = [problem.outcome for problem in self.problems]
@@ -60,7 +64,7 @@ def check(
         labels: A label file or folder, or a list of labels.
         plot: A .png, .svg or .pdf file for a drawing of the spans' lengths and positions.
         overwrite: Replace a `plot` that is not this verb's own earlier drawing.
-        reading: What the file does not say about itself, as the fields of `Reading`.
+        reading: What the file does not say about itself; see `whenabouts.labels.Reading`.
 
     Returns:
         The usable labels, and every problem with its place.

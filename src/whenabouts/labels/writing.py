@@ -30,17 +30,41 @@ def convert(
     overwrite: bool = False,
     **reading: Unpack[ReadingOptions],
 ) -> int:
-    """Write the usable labels of one file to another, and return how many were written."""
+    """Write the usable labels of one file to another.
+
+    Args:
+        labels: A label file or folder.
+        out: The new file, whose suffix picks the format.
+        to: The format, where the suffix does not tell; as for `write`.
+        overwrite: Replace an `out` that is not this verb's own earlier output.
+        reading: What the file does not say about itself; see `whenabouts.labels.Reading`.
+
+    Returns:
+        How many labels were written.
+
+    Raises:
+        WhenaboutsError: The labels cannot be read, the format cannot hold them, or `out` cannot be written.
+    """
     inputs = labels, reading.get("durations")
     with Outputs("labels convert", [out], overwrite, inputs=inputs, is_quick=True).writing():
         return write(read(labels, Reading(**reading)), out, to)
 
 
 def write(labels: Sequence[Label], path: StrPath, to: LabelFormat | None = None, *, overwrite: bool = False) -> int:
-    """Write labels, and return how many the format could hold.
+    """Write labels to a file.
 
-    `.json` is Label Studio's form for labels that came from there, and ActivityNet's otherwise; `to` overrides it.
-    A file that holds anything but this function's own earlier output is refused, unless `overwrite`.
+    Args:
+        labels: The labels.
+        path: The file, whose suffix picks the format; or a folder, for WebVTT of several videos.
+        to: The format, where the suffix does not tell. `.json` is Label Studio's for labels that came from there, and
+            otherwise ActivityNet's.
+        overwrite: Replace a file that is not this function's own earlier output.
+
+    Returns:
+        How many were written. Only JSON Lines and CSV hold labels without spans.
+
+    Raises:
+        WhenaboutsError: The format is unknown or cannot hold the labels, or `path` cannot be written.
     """
     path = Path(path)
     to = to or _format_of(path, labels)

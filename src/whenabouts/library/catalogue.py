@@ -114,7 +114,11 @@ def _from_columns(library: Library, *columns: Any) -> Entry:
 
 
 class Library:
-    """Safe to share between threads and processes. Nothing is created until something is added."""
+    """The encoded videos. Safe to share between threads and processes. Nothing is created until something is added.
+
+    Args:
+        path: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
+    """
 
     def __init__(self, path: StrPath | Library | None = None) -> None:
         if isinstance(path, Library):

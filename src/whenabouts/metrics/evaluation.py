@@ -30,6 +30,8 @@ _RESAMPLES_AT_ONCE = 20
 
 @dataclass(frozen=True)
 class Evaluation:
+    """What `evaluate` measured. `evaluation["R1@0.5"]` gives one of its scores."""
+
     scores: dict[str, float]
     """Each metric by name, such as `R1@0.5`, in percent."""
     intervals: dict[str, tuple[float, float]]
@@ -39,7 +41,9 @@ class Evaluation:
     blind: dict[str, float] | None
     """The scores of the blind baseline, given training labels."""
     queries: int
+    """How many were scored."""
     videos: int
+    """How many videos those are about."""
     unanswered: int
     """Queries without a prediction. Each counts as a miss."""
     recurring: Recurring
@@ -63,11 +67,23 @@ def evaluate(
     recurring: Recurring | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Evaluation:
-    """Score predictions, matched to labels by `qid`, beside the blind baseline if `train` labels are given.
+    """Score predictions against labels, which are matched by `qid`.
 
-    A hit is IoU ≥ t, or IoU > t if `strict`. A query without a prediction is a miss, unless `skip_missing`.
-    Where a sentence has several labels in a video, `recurring` says whether `any` of their spans is right, as in
-    `train`, or only each label's `own`. That is the default for the published benchmarks' own files, and else `any`.
+    Args:
+        labels: A label file or folder, or a list of labels.
+        predictions: A file that `predict` wrote, or the list that it returned.
+        train: Training labels, from which the blind baseline is made and scored too.
+        strict: Count a hit where IoU > t, rather than IoU ≥ t.
+        skip_missing: Leave out a query that has no prediction, rather than count it as a miss.
+        recurring: Where a sentence has several labels in a video, whether `any` of their spans is right, as in `train`,
+            or only each label's `own`. The default is `own` for the published benchmarks' files, and else `any`.
+        reading: What the file does not say about itself; see `whenabouts.labels.Reading`.
+
+    Returns:
+        The metrics, with their confidence intervals.
+
+    Raises:
+        WhenaboutsError: A file cannot be read, or the predictions do not belong to these labels.
     """
     given, recurring = read_with_rule(labels, Reading(**reading), recurring)
     predicted = (

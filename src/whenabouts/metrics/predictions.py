@@ -17,9 +17,14 @@ from whenabouts.labels.textfiles import numbered_lines, parse_json_object, write
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
+    """A model's answer to one label's query."""
+
     qid: int | str
+    """The label's."""
     query: str
+    """The sentence."""
     video: str
+    """The video's name, as the labels give it."""
     moments: Sequence[ScoredSpan]
     """Best first."""
     relevance: Sequence[float] | None = None

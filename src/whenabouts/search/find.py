@@ -47,10 +47,30 @@ def find(
     overwrite: bool = False,
     device: str | None = None,
 ) -> list[Moment]:
-    """The moments when `sentence` happens, best first; none where there is no confident match.
+    """Find when a sentence happens. For many searches, keep a `whenabouts.Searcher`.
 
-    `sentence` may be a picture file. `paths` are videos or folders, encoded on first use; without any, the whole
-    library is searched. For many searches, keep a `whenabouts.search.searcher.Searcher`.
+    Args:
+        sentence: What to look for, or a picture file.
+        paths: Videos or folders, which are encoded on first use. Without any, the whole library is searched.
+        model: A trained model or its folder. Without one, no training is needed.
+        top: The most moments to return, from 1 to 1,000.
+        min_score: The score that a moment needs, from 0 to 1. By default it rises with how much video is searched.
+        clips: A folder for an MP4 of each moment.
+        padding: Seconds to add at each end of a clip.
+        timeline: A .png, .svg or .pdf file for a drawing of the moments along their videos.
+        explain: Such a file for a drawing of how the best moment was scored.
+        subtitles: Search the subtitle files beside the videos too.
+        library: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
+        encoder: A CLIP or SigLIP model, by hub name or folder; by default the one that the videos were indexed with.
+        overwrite: Replace a `timeline` or `explain` that is not this verb's own earlier drawing.
+        device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
+
+    Returns:
+        The moments, best first; none where there is no confident match.
+
+    Raises:
+        WhenaboutsError: An argument is out of range, there is no video to search, the model does not fit the videos, or
+            an output cannot be written.
     """
     query = _query(sentence)
     check_request(query, top, min_score)

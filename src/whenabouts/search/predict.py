@@ -32,9 +32,21 @@ def predict(
     overwrite: bool = False,
     **source: Unpack[SourceOptions],
 ) -> list[Prediction]:
-    """Up to ten moments and a relevance curve for each query, in the labels' order; also written to `out` if given.
+    """Locate each query of a label file in its own video.
 
-    The labels need no spans. Without a model, the features must share a space with a text encoder.
+    Args:
+        labels: A label file or folder, or a list of labels. They need no spans.
+        out: A JSON Lines file for the predictions.
+        model: A trained model or its folder. Without one, the features must share a space with a text encoder.
+        overwrite: Replace an `out` that is not this verb's own earlier output.
+        source: Where the videos or features are, and how to read the labels; see `whenabouts.SourceOptions`.
+
+    Returns:
+        Up to ten moments and a relevance curve for each query, in the labels' order.
+
+    Raises:
+        WhenaboutsError: The labels cannot be read, videos are missing, the model does not fit the features, or `out`
+            cannot be written.
     """
     with predictions_output(labels, out, overwrite, Source.of(**source)).writing():
         found = list(stream_predictions(labels, model, Source.of(**source)))

@@ -35,7 +35,29 @@ def study(
     overwrite: bool = False,
     **source: Unpack[SourceOptions],
 ) -> list[Table]:
-    """Write a study's tables and plots to `out`. Runs that are already there are not done again."""
+    """Make the papers' tables and plots on your data. Runs that are already in `out` are not done again.
+
+    Args:
+        name: `noise` for noisy labels, or `ctr` or `hln` for that paper's ablations.
+        train: Clean training labels.
+        test: Test labels, used only for the scores.
+        out: The folder for the runs, tables and plots.
+        preset: The name of the settings that every run starts from.
+        settings: Changes to them, as for `train`.
+        seeds: Each run is made once with each of these.
+        tables: The names of the tables to make; by default all.
+        methods: For `noise`, the ways of training to compare.
+        backbones: For `noise` and `hln`, the backbones to compare.
+        overwrite: Replace tables and plots that are not this verb's own earlier output.
+        source: Where the videos or features are, and how to read the labels; see `whenabouts.SourceOptions`.
+
+    Returns:
+        The tables, which are also written as CSV and Markdown.
+
+    Raises:
+        WhenaboutsError: A name or setting is unknown, the labels cannot be read, no test label has a span, videos are
+            missing, or `out` cannot be written.
+    """
     from whenabouts.studies import hln
 
     resolve(preset, settings)

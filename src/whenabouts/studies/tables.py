@@ -13,10 +13,14 @@ RECALLS = "R1@0.5", "R1@0.7", "R5@0.5", "R5@0.7"
 
 @dataclass(frozen=True)
 class Table:
+    """One of a study's results."""
+
     name: str
     """The stem of its files."""
     title: str
+    """Its heading."""
     rows: Sequence[Mapping[str, str | float]]
+    """Each row's cells, by column."""
 
     def markdown(self) -> str:
         header, *body = self._cells(decimals=1)

@@ -73,14 +73,28 @@ def _cached_parses(sentences: list[str]) -> dict[str, list[Word]]:
 
 
 class Levels(NamedTuple):
+    """A sentence, from coarse to fine."""
+
     main_clause: str
+    """Who does what."""
     with_adverbials: str
     """Where there are several verbs, also with the clause nearest to the main one."""
     whole: str
+    """The sentence itself."""
 
 
 def parse(sentence: str) -> Levels:
-    """The three levels of an English sentence, from coarse to fine."""
+    """Split a sentence into the levels that the hierarchy reads.
+
+    Args:
+        sentence: An English sentence.
+
+    Returns:
+        Its three levels, from coarse to fine.
+
+    Raises:
+        WhenaboutsError: The sentence is blank, or the parser is not installed and cannot be downloaded.
+    """
     if not sentence.strip():
         raise WhenaboutsError("the sentence is blank; give one such as 'a man opens the door'")
     return Levels(*level_texts([sentence])[0])

@@ -28,7 +28,10 @@ PLOT = "training.png"
 
 @dataclass(frozen=True)
 class Trained:
+    """What `train` made."""
+
     model: Model
+    """Ready for `find` and `predict`."""
     held_out: int
     """How many labels the scores are taken on."""
     scores: dict[str, dict[str, float]]
@@ -36,6 +39,7 @@ class Trained:
     distrusted: float | None
     """The share of the labels that co-teaching takes to be wrong."""
     history: list[Epoch]
+    """The loss and the validation of each epoch."""
 
 
 @on_device
@@ -50,7 +54,25 @@ def train(
     overwrite: bool = False,
     **source: Unpack[SourceOptions],
 ) -> Trained:
-    """Train a model, and save it in the folder `out` if one is given. An interrupted run resumes from there."""
+    """Train a model on labels, some of which may be wrong.
+
+    Args:
+        labels: A label file or folder, or a list of labels.
+        out: A folder for the model and a plot of the run. An interrupted run resumes from there.
+        preset: The name of the settings to start from.
+        settings: Changes to them, as in `{"epochs": 12}`.
+        val: Labels to stop and score on, in place of a held-out part of `labels`.
+        seed: Seeds the split and the networks.
+        overwrite: Replace a model that is already in `out`.
+        source: Where the videos or features are, and how to read the labels; see `whenabouts.SourceOptions`.
+
+    Returns:
+        The model, and its scores on labels that it did not train on.
+
+    Raises:
+        WhenaboutsError: A setting is unknown or out of range, the labels cannot be read, videos are missing, or `out`
+            is taken or cannot be written.
+    """
     chosen, folder = resolve(preset, settings), None if out is None else Path(out)
     backbone_of(chosen)  # a wrong name is refused before any video is encoded
     if folder:

@@ -30,23 +30,58 @@ _BROWSER_CODECS = {
 def cut_clip(
     path: StrPath, start: float, end: float, out: StrPath, padding: float = 0.0, *, overwrite: bool = False
 ) -> Span:
-    """Write a span, widened by `padding` each way, as an MP4 with sound. Return the span that the video really had.
+    """Write a span as an MP4 with sound. It is encoded afresh, so it opens on the very frame of its start.
 
-    The clip is encoded afresh, so it opens on the very frame that was on screen at its start. An `out` that holds
-    anything but an earlier clip from this function is refused, unless `overwrite`.
+    Args:
+        path: The video.
+        start: The span's start, in seconds.
+        end: Its end.
+        out: The MP4 file to write.
+        padding: Seconds to add at each end.
+        overwrite: Replace an `out` that is not this function's own earlier clip.
+
+    Returns:
+        The part of the span that the video really had.
+
+    Raises:
+        WhenaboutsError: The video cannot be read or has none of the span, or `out` cannot be written.
     """
     with Outputs("cut_clip", [out], overwrite, inputs=[path]).writing():
         return _convert(Path(path), Span(max(0.0, start - padding), end + padding), Path(out))
 
 
 def preview(path: StrPath, start: float, end: float, out: StrPath, *, overwrite: bool = False) -> Span:
-    """As `cut_clip`, but small and quickly made, for a video that browsers cannot play."""
+    """Write a span as a small MP4, quickly, for a video that browsers cannot play.
+
+    Args:
+        path: The video.
+        start: The span's start, in seconds.
+        end: Its end.
+        out: The MP4 file to write.
+        overwrite: Replace an `out` that is not this function's own earlier clip.
+
+    Returns:
+        The part of the span that the video really had.
+
+    Raises:
+        WhenaboutsError: The video cannot be read or has none of the span, or `out` cannot be written.
+    """
     with Outputs("preview", [out], overwrite, inputs=[path]).writing():
         return _convert(Path(path), Span(start, end), Path(out), _PREVIEW_SIDE, preset="superfast")
 
 
 def plays_in_browsers(path: StrPath) -> bool:
-    """Whether browsers play the file as it is, with the same times as here."""
+    """Say whether a video needs no `preview`.
+
+    Args:
+        path: The video.
+
+    Returns:
+        Whether browsers play the file as it is, with the same times as here.
+
+    Raises:
+        UnreadableVideo: The file is missing, or is no video that can be decoded.
+    """
     with read_video(Path(path)) as reader:
         allowed = _BROWSER_CODECS.get((reader.format, reader.path.suffix.lower()), set())
         streams = filter(None, [reader.stream, sound_stream(reader)])

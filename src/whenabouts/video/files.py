@@ -24,7 +24,12 @@ _BINS_AND_PREVIEWS = re.compile(
 
 
 class UnreadableVideo(WhenaboutsError):
-    """One file is at fault, so work on others can go on."""
+    """One file is at fault, so work on others can go on.
+
+    Args:
+        path: The file.
+        reason: What is wrong with it.
+    """
 
     def __init__(self, path: Path, reason: str) -> None:
         super().__init__(f"{path}: {reason}")
@@ -39,9 +44,16 @@ def file_stamp(path: Path) -> str:
 
 
 def video_files(paths: Iterable[StrPath]) -> list[Path]:
-    """The files named, and the videos anywhere under the folders named: each once, as real absolute paths.
+    """List videos. One line of the log counts what else the folders hold, in case a camera's files are among it.
 
-    One line of the log counts what else the folders hold, in case a camera's files are among it.
+    Args:
+        paths: Files, which are taken whatever they are called, and folders to walk.
+
+    Returns:
+        Each video once, as a real absolute path.
+
+    Raises:
+        WhenaboutsError: A path does not exist.
     """
     found: dict[Path, None] = {}
     passed_over: Counter[str] = Counter()

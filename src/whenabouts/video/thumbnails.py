@@ -11,7 +11,19 @@ from whenabouts.video.reader import read_video
 
 
 def thumbnail(path: StrPath, seconds: float, max_side: int = 320) -> bytes:
-    """The frame on screen at `seconds`, or the last one where that is past the end, as a JPEG."""
+    """Take a small picture of a video.
+
+    Args:
+        path: The video.
+        seconds: The time of the frame. Past the end, it is the last frame.
+        max_side: The most pixels along either side.
+
+    Returns:
+        A JPEG.
+
+    Raises:
+        UnreadableVideo: The file is missing, or is no video that can be decoded.
+    """
     with read_video(Path(path)) as reader:
         frame = next(reader.frames_from(seconds)).frame
         display = Display(reader.stream, frame)

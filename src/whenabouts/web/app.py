@@ -45,7 +45,23 @@ def create_app(
     token: str | None = None,
     device: str | None = None,
 ) -> FastAPI:
-    """The arguments are those of `whenabouts.serve`. The token, given or made, is the result's `state.token`."""
+    """Make the page and its API, for a server of your own to run.
+
+    Args:
+        audit: An audit's folder, to review.
+        model: A trained model or its folder, to search with.
+        library: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
+        kept: The database of kept labels; by default one in the platform's data folder.
+        host: The address that the server listens on, which decides the `Host` headers that are accepted.
+        token: The secret that every visitor needs; by default `WHENABOUTS_TOKEN`, or else a new one.
+        device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
+
+    Returns:
+        An ASGI application. Its `state.token` is the token, given or made.
+
+    Raises:
+        WhenaboutsError: The audit, the model or the kept labels cannot be read.
+    """
     token = chosen_token(token)
     library = Library(library)
     review, kept_labels = None if audit is None else Review(audit), KeptLabels(kept, library)

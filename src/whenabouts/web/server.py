@@ -35,10 +35,20 @@ def serve(
     token: str | None = None,
     device: str | None = None,
 ) -> None:
-    """Print the page's address, and serve it until interrupted.
+    """Print the page's address, which holds the token, and serve the page until interrupted.
 
-    `audit` is a folder to review, and `kept` the file that holds kept labels. Port 0 is any free one.
-    Every visitor needs the `token`, which the printed address holds. By default it is `WHENABOUTS_TOKEN`, or else new.
+    Args:
+        port: The port to listen on; 0 is any free one.
+        audit: An audit's folder, to review.
+        model: A trained model or its folder, to search with.
+        library: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
+        kept: The database of kept labels; by default one in the platform's data folder.
+        host: The address to listen on; `0.0.0.0` is all of them.
+        token: The secret that every visitor needs; by default `WHENABOUTS_TOKEN`, or else a new one.
+        device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
+
+    Raises:
+        WhenaboutsError: The address cannot be listened on, or the audit, the model or the kept labels cannot be read.
     """
     app = create_app(audit=audit, model=model, library=library, kept=kept, host=host, token=token, device=device)
     config = uvicorn.Config(
