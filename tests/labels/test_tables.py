@@ -208,3 +208,27 @@ def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
     rows = [["May"], HEADER, ["a", "x", 1, 2], [None, "y", 3, 4], [], ["b", "z", 5, 6]]
     read = labels.read(workbook(tmp_path, merged=["A1:D1", "A3:A5"], one=rows))
     assert [(label.video, label.query) for label in read] == [("a", "x"), ("a", "y"), ("b", "z")]
+
+
+@pytest.mark.parametrize(
+    ("unit", "times"),
+    [("ss.msec", "1.5,4.0"), ("hh:mm:ss.ms", "00:00:01.500,00:00:04.000"), ("msec", "1500,4000")],
+)
+@pytest.mark.parametrize("is_chosen", [False, True])
+def test_the_headers_of_elans_table_give_their_units(table, unit, times, is_chosen):
+    columns = {"start": f"Begin Time - {unit}", "end": f"End Time - {unit}"}
+    text = f"{','.join(columns.values())},Annotation,File\n{times},gate opens,a.mp4\n"
+    assert gist(table(text, columns=columns if is_chosen else {})) == [("a.mp4", "gate opens", ((1.5, 4),))]
+
+
+def test_a_count_of_days_is_not_blamed_on_a_spreadsheet(table):
+    with pytest.raises(WhenaboutsError, match="write seconds"):
+        table("video,query,start,end\na,x,0 days 00:00:01,0 days 00:00:04\n")
+
+
+def test_the_line_about_markers_names_the_stand_in_column_and_no_made_up_rate(table, tmp_path, caplog):
+    (tmp_path / "durations.csv").write_text("video,duration\na.mp4,12\n")
+    caplog.set_level("INFO", "whenabouts")
+    with pytest.raises(WhenaboutsError, match="need their rate"):
+        table("Marker Name,Description,In,Out\ngate,,00:00:01:12,00:00:04:00\n", durations=tmp_path / "durations.csv")
+    assert "a blank query from 'Marker Name'; times are timecodes at an unknown rate" in caplog.text

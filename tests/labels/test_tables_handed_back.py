@@ -207,3 +207,20 @@ def test_a_workbook_keeps_its_types_styles_results_and_other_sheets(tmp_path):
     assert book.active["C2"].font.bold and book.active["E1"].font.bold
     assert (str(book.active.merged_cells), book["notes"]["A1"].value) == ("A2:A3", "keep me")
     assert [label.spans[0] for label in labels.read(out)] == [(63, 71.5), (3, 70), (5, 7), (8, 9)]
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells", "named"),
+    [
+        ("start,end,Duration (s)", "1.4,9.8,8", "'Duration (s)'"),
+        ("start,end,duration_ms", "1.4,9.8,8400", "'duration_ms'"),
+        ("start,end,Length", "0:01.4,0:09.8,0:08.4", "'Length'"),
+        ("start,end,start_frame,stop_frame", "1.4,9.8,84,588", "'start_frame' and 'stop_frame'"),
+        ("start,end,duration,score", "1.4,9.8,60,8.4", None),
+    ],
+)
+def test_cells_that_repeat_a_corrected_time_stay_and_are_named(back, caplog, headers, cells, named):
+    text = f"video,query,{headers}\na,x,{cells}\nb,y,{cells}\n"
+    assert back(text, {0: [(1.4, 7.8)]}) == text.replace("9.8", "7.8", 1)
+    warnings = [message for message in caplog.messages if "out of date" in message]
+    assert [message.partition(" of ")[2] for message in warnings] == [f"{named} is out of date in 1 row"] * bool(named)

@@ -146,7 +146,7 @@ def _fitted(
         if not label.duration:
             raise WhenaboutsError(
                 f"{origin} gives no duration for {label.video!r} and the features have no seconds_per_row; "
-                f"add a duration column or {setting('durations')}"
+                f"add a column headed `video duration`, or {setting('durations')}"
             )
         if label.group is None and found[label.video] in respelled:
             # Two spellings of one video must not fall on both sides of a split.

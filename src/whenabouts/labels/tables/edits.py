@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from whenabouts.core.console import log
@@ -9,8 +10,9 @@ from whenabouts.core.spans import Span
 from whenabouts.labels.cells import as_text
 from whenabouts.labels.changes import Change, Changes
 from whenabouts.labels.options import TIMECODE, Reading
-from whenabouts.labels.problems import Problem
+from whenabouts.labels.problems import Problem, RowError, counted, shown
 from whenabouts.labels.tables.boris import CONTINUED
+from whenabouts.labels.tables.echoes import echoes
 from whenabouts.labels.tables.entries import END_PLACE, entries
 from whenabouts.labels.tables.headers import Tool
 from whenabouts.labels.tables.sheets import Sheet, number_of
@@ -53,7 +55,8 @@ def edits_for(sheet: Sheet, reading: Reading, changes: Changes) -> Edits:
     parts = defaultdict(list)
     for place, change in changes.items():
         parts[place.partition(CONTINUED)[0] if sheet.tool is Tool.BORIS else place].append((place, change))
-    for place, _, own in read:
+    outdated: list[list[str]] = []
+    for place, cells, own in read:
         if place not in parts:
             continue
         row = _Row(place, own, sheet, times, spelling)
@@ -66,6 +69,16 @@ def edits_for(sheet: Sheet, reading: Reading, changes: Changes) -> Edits:
         edits.rows[number_of(place)] = [row.cells(*copy) | ours for copy in copies]
         if END_PLACE in own:
             edits.rows[number_of(own[END_PLACE])] = [{sheet.columns["start"]: end} if end else {} for _, end in copies]
+        if own.get("start") and own.get("end") and any(start or end for start, end in copies):
+            with suppress(RowError):  # a time that cannot be read has no echo
+                outdated += filter(None, [echoes(sheet, cells, row.written(), times)])
+    if outdated:
+        headers = " and ".join(map(shown, dict.fromkeys(header for own in outdated for header in own)))
+        log.warning(
+            "only the times are corrected, so any typed value of %s is out of date in %s",
+            headers,
+            counted(len(outdated), "row"),
+        )
     return edits
 
 
@@ -99,7 +112,7 @@ class _Row:
             return {columns["start"]: f"[{start or self.own['start']},{end or self.own['end']}]"}
         return {columns[role]: text for role, text in (("start", start), ("end", end)) if text and role in columns}
 
-    def _written(self) -> Span:
+    def written(self) -> Span:
         start, end = (self.times.seconds(it, self.own[it], self.place, self.own.get("fps")) for it in ("start", "end"))
         return Span(start, end)
 
@@ -112,7 +125,7 @@ class _Row:
             hour = timecode and f"{timecode[1]}:00:00{';' if ';' in timecode[0] else ':'}00"
             origin = self.times.seconds("start", hour, self.place, self.own.get("fps")) if hour else 0
             return self._text("start", after.start + origin), self._text("end", after.end + origin)
-        written = self._written()
+        written = self.written()
         is_instant = before.length > written.length + 1e-3
         origin = written.start - (sum(before) / 2 if is_instant else before.start)
         if is_instant and self.sheet.tool is Tool.BORIS and "end" not in self.sheet.columns:
@@ -133,10 +146,10 @@ class _Row:
         place, change = parts[0]
         if self.sheet.tool is not Tool.BORIS or not change.before:
             return False
-        return len(parts) > 1 or place != self.place or change.before[0].length < self._written().length - 1e-3
+        return len(parts) > 1 or place != self.place or change.before[0].length < self.written().length - 1e-3
 
     def _outer_ends(self, parts: list[tuple[str, Change]]) -> tuple[str | None, str | None]:
-        written, start, end = self._written(), None, None
+        written, start, end = self.written(), None, None
         for place, change in parts:
             before, after = change.before[0], change.after[0] if len(change.after) == 1 else None
             is_first = place == self.place

@@ -62,7 +62,8 @@ _BY_TOOL = {
 }
 _UNIT = re.compile(
     r"(?P<name>.+?)(?: in)?? "
-    r"(?:s|secs?|seconds|(?:h+ )?m+ ss|(?P<milliseconds>ms|msec|milliseconds)|(?P<frames>frames?))"
+    r"(?:s|secs?|seconds|(?:h+ )?m+ ss|(?:(?:h+ )?m+ )?ss (?:ms|msec|s+|f+)"  # as in ELAN's `ss.msec`
+    r"|(?P<milliseconds>ms|msec|milliseconds)|(?P<frames>frames?))"
 )
 
 

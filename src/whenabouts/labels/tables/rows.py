@@ -82,6 +82,8 @@ class SheetReader:
         sheet = self._sheet
         roles = [*self._used, *["fps"] * self._times.uses_row_rates]
         parts = [f"the video is {shown(self._video)}"] * bool(self._video) + [sheet.headers_of(roles)]
+        if (name := sheet.columns.get("name", self._used["query"])) != self._used["query"]:
+            parts[-1] += f", and a blank query from {shown(sheet.header[name])}"
         parts += [f"times are {self._times.described('start', 'end')}"] if "start" in self._used else []
         return f"{sheet.tool}{': ' * bool(sheet.tool)}{', '.join(['; '.join(parts), *self._notes])}"
 

@@ -12,7 +12,7 @@ from whenabouts.labels.problems import Outcome, Problem, RowError, shown
 from whenabouts.labels.tables.sheets import Sheet
 from whenabouts.labels.tables.timecodes import DROP_FRAME_RATE, timecode_seconds
 
-_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[-. ]+[^\W\d]{3}|[^\W\d]{3}[-. ]+\d")
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[-. ]+(?!day)[^\W\d]{3}|[^\W\d]{3}[-. ]+\d")
 
 
 class Times:
@@ -90,7 +90,8 @@ class Times:
 
     def described(self, *roles: str) -> str:
         """The unit in which these roles' cells were read."""
-        rate = "each row's rate" if self.uses_row_rates else f"{self.fps or 0:.5g} frames a second"
+        rate = f"{self.fps:.5g} frames a second" if self.fps else "an unknown rate"
+        rate = "each row's rate" if self.uses_row_rates else rate
         if self.timecode:
             return f"{'drop-frame ' * (';' in self.timecode)}timecodes at {rate}"
         if self._spellings["clock"]:
