@@ -20,7 +20,7 @@ from whenabouts.library.catalogue import Library
 from whenabouts.video import thumbnail
 from whenabouts.video.writing import write_mp4
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 from tiny_encoders import tiny_siglip
 
 SIGLIP = encoders.DEFAULT_FRAME_ENCODER

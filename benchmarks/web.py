@@ -17,7 +17,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 from playwright.sync_api import sync_playwright
-from tests.made_audits import audit_of
+from tests.support.made_audits import audit_of
 
 from benchmarks.search import QUERIES, _seconds, generate
 from whenabouts.auditing.report import write_report
