@@ -17,9 +17,9 @@ from pathlib import Path
 import httpx
 import numpy as np
 from playwright.sync_api import sync_playwright
-from tests.support.made_audits import audit_of
 
 from benchmarks.search import QUERIES, _seconds, generate
+from tests.support.made_audits import audit_of
 from whenabouts.auditing.report import write_report
 from whenabouts.auditing.results import CORRECTED, FINDINGS
 from whenabouts.core.spans import Span
