@@ -12,10 +12,13 @@ import numpy as np
 import torch
 
 from whenabouts.core import devices
+from whenabouts.core.console import log
+from whenabouts.core.device_choice import asked_for
 from whenabouts.encoders import FrameEncoder
 from whenabouts.library.catalogue import ROW_TYPE
-from whenabouts.video.reader import read_video
-from whenabouts.video.sampling import sample_frames
+from whenabouts.video.hardware import use_hardware
+from whenabouts.video.reader import HardwareFailed, read_video
+from whenabouts.video.sampling import is_large, sample_frames
 from whenabouts.video.unchanged_runs import Still, stills
 
 _GPU_BATCH = 160
@@ -31,13 +34,30 @@ def write_rows(
     video: Path, out: Path, encoder: FrameEncoder, seconds_per_row: float, on_rows: Callable[[int], None]
 ) -> Encoded:
     """Append the rows that `out` lacks. `on_rows` hears how many there are so far."""
+    try:
+        return _append_rows(video, out, encoder, seconds_per_row, on_rows, hardware=asked_for.get() != "cpu")
+    except HardwareFailed as error:
+        log.info("%s: the hardware decoder failed (%s), so the processor carries on", video, error)
+        return _append_rows(video, out, encoder, seconds_per_row, on_rows, hardware=False)
+
+
+def _append_rows(
+    video: Path,
+    out: Path,
+    encoder: FrameEncoder,
+    seconds_per_row: float,
+    on_rows: Callable[[int], None],
+    hardware: bool,
+) -> Encoded:
     row_bytes = encoder.width * ROW_TYPE.itemsize
     stop = Event()
     with out.open("ab") as file, read_video(video) as reader, ThreadPoolExecutor(1) as decoder:
         rows = file.tell() // row_bytes
         file.truncate(rows * row_bytes)
         on_rows(rows)
-        pictures = sample_frames(reader, seconds_per_row, encoder.fit, first_row=rows)
+        if hardware and is_large(reader):
+            use_hardware(reader, devices.device().index)
+        pictures = sample_frames(reader, seconds_per_row, encoder.fit, rows, encoder.input_size)
         try:
             for batch in _batches_ahead(stills(takewhile(lambda _: not stop.is_set(), pictures)), decoder):
                 vectors = encoder.encode(np.stack([still.pixels for still in batch]))

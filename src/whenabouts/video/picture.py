@@ -19,7 +19,7 @@ class Display:
 
     def __init__(self, stream: av.VideoStream, first: av.VideoFrame) -> None:
         self._pixel_aspect = min(max(float(stream.sample_aspect_ratio or 1), 1 / _MOST_STRETCH), _MOST_STRETCH)
-        self._scaler = VideoReformatter()
+        self._scaler, self._shrinker = VideoReformatter(), VideoReformatter()
         # The display matrix sends (x, y) to (a x + c y, b x + d y).
         matrix = first.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix is not None else (1, 0, 0, 0, 1)
@@ -33,6 +33,14 @@ class Display:
         shrink = min(1, max_side / max(width, height)) if max_side else 1
         size = max(1, round(width * shrink)), max(1, round(height * shrink))
         return (size[1], size[0]) if self._transposed else size
+
+    def shrunk(self, frame: av.VideoFrame, least_side: int) -> av.VideoFrame:
+        """Smaller by a whole factor, and still in its stored colours, which are then far quicker to convert."""
+        factor = min(frame.width, frame.height) // least_side
+        if factor < 2 or frame.format.has_palette:
+            return frame
+        width, height = (2 * round(side / factor / 2) for side in (frame.width, frame.height))
+        return self._shrinker.reformat(frame, width, height, interpolation="AREA", threads=1)
 
     def pixels(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
         """RGB, `(height, width, 3)`."""

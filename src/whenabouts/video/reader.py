@@ -1,6 +1,5 @@
 """Reading a video in order, with each packet's and frame's time as a player would give it."""
 
-import heapq
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, pairwise
@@ -12,6 +11,7 @@ from av.container import InputContainer
 
 from whenabouts.video.files import UnreadableVideo
 from whenabouts.video.opening import RAW_FORMATS, check_length, open_video
+from whenabouts.video.slots import Slots
 
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -22,6 +22,10 @@ MAX_REORDERING = 16
 _BROADCAST_FORMATS = ("mpeg", "mpegts")
 """Files of these formats can be joined end to end, and their clock then starts again."""
 _CLOCK_PROBES = 32
+
+
+class HardwareFailed(Exception):
+    """The file may be sound all the same, so the processor should take over."""
 
 
 class Shown(NamedTuple):
@@ -51,7 +55,10 @@ class Reader:
         self.promised_duration = self._duration_in_header()
         self._last_frame_start = self._picture_end = self._any_stream_end = 0.0
         self._broke_off = False
-        stream.codec_context.thread_type = "AUTO"
+        self.decoder = stream.codec_context
+        self.decoder.thread_type = "AUTO"
+        self.model_frame: av.VideoFrame | None = None
+        """With a hardware decoder, whose frames lose their colour tags and rotation: one that has them."""
 
     def _duration_in_header(self) -> float | None:
         """In other formats FFmpeg only estimates it from what is there."""
@@ -94,19 +101,21 @@ class Reader:
         self._seek(start)
         return self._timed_packets()
 
-    def frames(self, packets: Iterable[Packet]) -> Iterator[Shown]:
-        """Decode the picture's packets, giving at least one frame, in the order of showing."""
-        slots = _Slots(MAX_REORDERING * self.frame_seconds / self._tick)
-        seconds = None
-        pictures = filter(self.is_picture, packets)
-        for packet in chain(pictures, [None]):
-            if packet is not None and packet.pts is not None and not self.packets_have_times:
-                slots.add(packet.pts)
-            try:
-                frames = self.stream.codec_context.decode(packet)
-            except av.FFmpegError:
-                continue  # As in a player, the frame before stays up until there is a good one.
-            for frame in frames:
+    def decode_with(self, hardware: av.VideoCodecContext, model_frame: av.VideoFrame) -> None:
+        self.decoder, self.model_frame = hardware, model_frame
+
+    def frames(self, packets: Iterable["Packet | None"]) -> Iterator[Shown]:
+        """Decode the picture's packets, giving at least one frame, in the order of showing. None marks a jump."""
+        slots = Slots(MAX_REORDERING * self.frame_seconds / self._tick)
+        seconds, last_sent = None, 0.0
+        for packet in chain(packets, [None]):
+            if packet is not None and not self.is_picture(packet):
+                continue
+            if packet is not None and packet.pts is not None:
+                last_sent = last_sent if packet.is_discard else max(last_sent, self.seconds(packet))
+                if not self.packets_have_times:
+                    slots.add(packet.pts)
+            for frame in self._decoded(packet):
                 ticks = frame.pts if self.packets_have_times or frame.pts is None else slots.take(frame.pts)
                 if ticks is not None:
                     seconds = ticks * self._tick - self.zero
@@ -114,9 +123,11 @@ class Reader:
                     seconds = 0.0 if seconds is None else seconds + self.frame_seconds
                     self._note_frame(seconds, self.frame_seconds)
                 yield Shown(seconds, frame)
+        if self.model_frame and (seconds is None or last_sent > seconds + TICK):
+            raise HardwareFailed("frames are missing")
         if seconds is None:
             raise UnreadableVideo(self.path, "none of its frames can be decoded")
-        if self._last_frame_start - seconds > max(1, 2 * self.frame_seconds):
+        if last_sent - seconds > max(1, 2 * self.frame_seconds):
             # The rest is listed but holds no picture, as in a download that has yet to be filled in.
             self._broke_off, self._last_frame_start, self._picture_end = True, seconds, seconds + self.frame_seconds
 
@@ -129,6 +140,22 @@ class Reader:
                 return chain([Shown(start, held.frame), shown], frames)
             held = shown
         return iter([Shown(start, held.frame)])
+
+    def _decoded(self, packet: "Packet | None") -> list[av.VideoFrame]:
+        """None gives the frames that the decoder still holds, and readies it to start elsewhere."""
+        try:
+            frames = self.decoder.decode(packet)
+        except av.FFmpegError as error:
+            if self.model_frame:
+                raise HardwareFailed(error.strerror) from error
+            frames = []  # As in a player, the frame before stays up until there is a good one.
+        if packet is None:
+            self.decoder.flush_buffers()
+        if model := self.model_frame:
+            for frame in frames:
+                frame.colorspace, frame.color_range = model.colorspace, model.color_range
+                frame.color_trc, frame.color_primaries = model.color_trc, model.color_primaries
+        return frames
 
     def _timed_packets(self) -> Iterator[Packet]:
         packets = self._demuxed()
@@ -214,22 +241,3 @@ class Reader:
 
     def _jump(self, seconds: float) -> None:
         self.container.seek(round((seconds + self.zero) / self._tick), stream=self.stream)
-
-
-class _Slots:
-    """Times for frames whose packets are only numbered: each frame that comes out takes the earliest unused time."""
-
-    def __init__(self, patience: float) -> None:
-        self._patience = patience
-        self._unused: list[int] = []
-        self._awaited: set[int] = set()
-
-    def add(self, ticks: int) -> None:
-        heapq.heappush(self._unused, ticks)
-        self._awaited.add(ticks)
-
-    def take(self, packet_ticks: int) -> int:
-        # A packet whose frame never comes out must still use up a time, or all later frames would be early.
-        settled = {packet_ticks} | {ticks for ticks in self._awaited if ticks < packet_ticks - self._patience}
-        self._awaited -= settled
-        return max((heapq.heappop(self._unused) for _ in settled if self._unused), default=packet_ticks)
