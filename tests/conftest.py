@@ -1,4 +1,5 @@
 import signal
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,3 +60,13 @@ def command(capsys):
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def in_berlin():
+    """A zone that is not UTC, and whose clocks change."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+        time.tzset()
+        yield
+    time.tzset()

@@ -14,6 +14,7 @@ from .search.find import find as find
 from .search.index import index as index
 from .search.predict import predict as predict
 from .search.searcher import Searcher as Searcher
+from .search.watch import watch as watch
 from .studies.study import study as study
 from .text.levels import parse as parse
 from .training.train import train as train

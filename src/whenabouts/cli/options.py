@@ -87,6 +87,16 @@ ChangesOption = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; `whenabouts settings` lists them."),
 ]
 LibraryOption = Annotated[Path | None, typer.Option("--library", metavar="DIR", help="Where encoded videos are kept.")]
+SinceOption = Annotated[
+    str | None, typer.Option(metavar="WHEN", help='Only what was recorded from then on, such as "yesterday 18:00".')
+]
+UntilOption = Annotated[
+    str | None, typer.Option(metavar="WHEN", help="Only what was recorded up to then. A day counts whole.")
+]
+MomentsFormatOption = Annotated[
+    Literal["table", "json", "csv", "vtt", "otio", "edl", "fcpxml"],
+    typer.Option(help="How to print the moments. The last three are timelines for a video editor."),
+]
 ModelOption = Annotated[Path | None, typer.Option("--model", metavar="MODEL", help="A model from `train`.")]
 EncoderOption = Annotated[str | None, typer.Option(metavar="NAME", help="A CLIP or SigLIP model, by name or folder.")]
 TableOrJson = Annotated[Literal["table", "json"], typer.Option("--format")]

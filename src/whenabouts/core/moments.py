@@ -1,6 +1,7 @@
 """What a search returns."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -25,6 +26,12 @@ class Moment:
     """The video's id in the library."""
     path: Path | None = None
     """None where the features were imported."""
+    recorded: datetime | None = None
+    """The time of day at `start`, in this computer's zone; None where that is not known."""
+    recorded_from: Literal["metadata", "name"] | None = None
+    """What that time was read from."""
+    query: str | None = None
+    """What was looked for, where a list holds the moments of several queries."""
 
     def as_dict(self) -> dict[str, str | float | None]:
         return {
@@ -34,6 +41,8 @@ class Moment:
             "score": float(f"{self.score:.4g}"),
             "matched": self.matched,
             "words": self.words,
+            "recorded": self.recorded.isoformat(timespec="milliseconds") if self.recorded else None,
+            "recorded_from": self.recorded_from,
         }
 
 
@@ -51,3 +60,5 @@ class Found:
     """How many were searched."""
     seconds: float
     """How much video was searched."""
+    undated: tuple[str, ...] = ()
+    """The videos that `since` or `until` left out because their time of recording is not known."""

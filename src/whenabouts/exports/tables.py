@@ -1,4 +1,4 @@
-"""Moments as text: a table for people, and JSON, CSV and WebVTT for other programs."""
+"""Moments as text: a table for people, and JSON, CSV, WebVTT and editors' timelines for other programs."""
 
 import csv
 import io
@@ -13,12 +13,18 @@ from whenabouts.core.spans import Span, clock_text
 from whenabouts.labels.cells import as_text
 from whenabouts.labels.formats.subtitles import webvtt
 
-Format = Literal["table", "json", "csv", "vtt"]
+Format = Literal["table", "json", "csv", "vtt", "otio", "edl", "fcpxml"]
 # Saved beside its video, such a file would be searched as subtitles and confirm itself; this line tells it apart.
 VTT_HEADER = "WEBVTT - moments found by whenabouts"
 
 
 def render(moments: Sequence[Moment], format: Format, query: str) -> str:
+    """`query` stands for that of any moment which has none of its own, and names a timeline."""
+    if format in ("otio", "edl", "fcpxml"):
+        from whenabouts.exports.edits import as_edl, as_otio
+        from whenabouts.exports.final_cut import as_fcpxml
+
+        return {"otio": as_otio, "edl": as_edl, "fcpxml": as_fcpxml}[format](moments, query)
     return {"table": _table, "json": _json, "csv": _csv, "vtt": _vtt}[format](moments, query)
 
 
@@ -31,10 +37,16 @@ def _table(moments: Sequence[Moment], query: str) -> str:
         return ""
     times = [("score", "start", "end")] + [(f"{m.score:.2f}", clock_text(m.start), clock_text(m.end)) for m in moments]
     columns = [_aligned(column, ">") for column in zip(*times, strict=True)]
+    if any(moment.recorded for moment in moments):
+        columns.append(_aligned(["recorded", *map(_time_of_day, moments)], "<"))
     columns.append(_aligned(["video", *(printable(_from_here(moment)) for moment in moments)], "<"))
     if any(moment.words for moment in moments):
         columns.append(["matched", *(f"words: {printable(m.words)}" if m.words else m.matched for m in moments)])
     return "".join("  ".join(cells).rstrip() + "\n" for cells in zip(*columns, strict=True))
+
+
+def _time_of_day(moment: Moment) -> str:
+    return f"{moment.recorded:%a %Y-%m-%d %H:%M:%S} ({moment.recorded_from})" if moment.recorded else "unknown"
 
 
 def _aligned(cells: Sequence[str], side: Literal["<", ">"]) -> list[str]:
@@ -51,10 +63,11 @@ def _from_here(moment: Moment) -> str:
 def _csv(moments: Sequence[Moment], query: str) -> str:
     """With its query column, this is also a label file."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, ["video", "start", "end", "score", "matched", "words", "query"], lineterminator="\n")
+    columns = ["video", "start", "end", "score", "matched", "words", "query", "recorded", "recorded_from"]
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
     for moment in moments:
-        row = moment.as_dict() | {"query": query}
+        row = moment.as_dict() | {"query": moment.query or query}
         writer.writerow({key: as_text(printable(cell)) if isinstance(cell, str) else cell for key, cell in row.items()})
     return text.getvalue()
 
@@ -62,5 +75,6 @@ def _csv(moments: Sequence[Moment], query: str) -> str:
 def _vtt(moments: Sequence[Moment], query: str) -> str:
     """A cue for each moment, in order of time; where there are several videos each cue names its own."""
     several = len({moment.video for moment in moments}) > 1
-    cues = [(Span(m.start, m.end), printable(f"{query} ({_from_here(m)})" if several else query)) for m in moments]
+    texts = (f"{m.query or query} ({_from_here(m)})" if several else m.query or query for m in moments)
+    cues = [(Span(m.start, m.end), printable(text)) for m, text in zip(moments, texts, strict=True)]
     return VTT_HEADER + webvtt(cues).removeprefix("WEBVTT")

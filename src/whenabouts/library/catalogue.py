@@ -208,7 +208,7 @@ class Library:
     def update(self, add: Iterable[Entry] = (), remove: Iterable[Entry] = ()) -> None:
         """Change the list in one step. An entry replaces any with its id, or with its source and recipe."""
         self.path.mkdir(parents=True, exist_ok=True)
-        with self._connection() as (database, is_blank):
+        with self.connection() as (database, is_blank):
             if is_blank:
                 database.executescript(_SCHEMA)
             with database:
@@ -221,7 +221,7 @@ class Library:
     def restamp(self, entry: Entry, stamp: str) -> None:
         """Spare later processes the reading of a file that is as it was. No search changes, so the revision stays."""
         if self.exists():
-            with suppress(WhenaboutsError), self._connection() as (database, _), database:  # it may be read-only
+            with suppress(WhenaboutsError), self.connection() as (database, _), database:  # it may be read-only
                 database.execute(
                     "UPDATE entries SET stamp = ? WHERE id = ? AND stamp = ?", (stamp, entry.id, entry.stamp)
                 )
@@ -233,11 +233,12 @@ class Library:
     def _select(self, statement: str, *values: object) -> list[sqlite3.Row]:
         if not self.exists():
             return []
-        with self._connection() as (database, is_blank):
+        with self.connection() as (database, is_blank):
             return [] if is_blank else database.execute(statement, values).fetchall()
 
     @contextmanager
-    def _connection(self) -> Iterator[tuple[sqlite3.Connection, bool]]:
+    def connection(self) -> Iterator[tuple[sqlite3.Connection, bool]]:
+        """The database, and whether it is still blank. For the modules that keep a table in it."""
         # SQLite's default journal is kept, since its write-ahead log does not work between machines.
         try:
             with closing(sqlite3.connect(self._list, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER)) as database:

@@ -16,6 +16,7 @@ from whenabouts.core.spans import clock_text
 from whenabouts.core.storage import StrPath
 from whenabouts.library.catalogue import Entry, Library, LibraryFeatures
 from whenabouts.library.locks import claim
+from whenabouts.library.recording_times import kept_tags
 from whenabouts.library.video_entries import VideoIndexer
 from whenabouts.video import UnreadableVideo, video_files
 
@@ -52,6 +53,7 @@ def index_videos(
         result = _add_videos(indexer, lacking, on_progress)
         entries |= {entry.origin: entry for entry in result.entries}
     result.entries = [entry for entry in entries.values() if entry]
+    kept_tags(indexer.library, result.entries)  # now, while the files are at hand
     for entry in result.entries:
         if entry.partial:
             log.warning("%s is partial: it is cut off or damaged after %s", entry.origin, clock_text(entry.duration))

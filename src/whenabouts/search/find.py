@@ -21,6 +21,7 @@ from whenabouts.exports.clips import save_clips
 from whenabouts.library.catalogue import Library
 from whenabouts.library.indexing import index_videos
 from whenabouts.library.recipe import Recipe
+from whenabouts.search.period import When, period
 from whenabouts.search.request import check_request
 from whenabouts.search.stills import PICTURE_SUFFIXES, Picture
 from whenabouts.video import VIDEO_SUFFIXES, video_files
@@ -37,6 +38,8 @@ def find(
     model: Model | StrPath | None = None,
     top: int = 10,
     min_score: float | None = None,
+    since: When | None = None,
+    until: When | None = None,
     clips: StrPath | None = None,
     padding: float = 0.0,
     timeline: StrPath | None = None,
@@ -55,6 +58,8 @@ def find(
         model: A trained model or its folder. Without one, no training is needed.
         top: The most moments to return, from 1 to 1,000.
         min_score: The score that a moment needs, from 0 to 1. By default it rises with how much video is searched.
+        since: Search only what was recorded from then on: a date, a time, or words such as `"yesterday 18:00"`.
+        until: Search only what was recorded up to then. A day counts whole.
         clips: A folder for an MP4 of each moment.
         padding: Seconds to add at each end of a clip.
         timeline: A .png, .svg or .pdf file for a drawing of the moments along their videos.
@@ -74,6 +79,7 @@ def find(
     """
     query = _query(sentence)
     check_request(query, top, min_score)
+    period(since, until)  # refused before anything is encoded
     _check_outputs(query, clips, padding, timeline, explain)
     drawings = Outputs("find", [timeline, explain], overwrite, inputs=[sentence] if isinstance(query, Picture) else [])
     from whenabouts.search.searcher import Searcher
@@ -84,7 +90,7 @@ def find(
     else:
         _encode_changed(searcher.library)
         videos = None
-    found = searcher.search(query, videos=videos, top=top, min_score=min_score)
+    found = searcher.search(query, videos=videos, top=top, min_score=min_score, since=since, until=until)
     _report(found, hint=min_score is None)
     if found.moments and clips is not None:
         save_clips(found.moments, Path(clips), padding)

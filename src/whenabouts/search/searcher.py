@@ -17,6 +17,8 @@ from whenabouts.inference.model import Model
 from whenabouts.labels.problems import counted
 from whenabouts.library.catalogue import Entry, Library
 from whenabouts.library.recipe import Recipe
+from whenabouts.search.dating import dated, narrowed
+from whenabouts.search.period import When, period
 from whenabouts.search.pictures import PictureStream
 from whenabouts.search.request import check_request
 from whenabouts.search.stills import Picture
@@ -74,6 +76,8 @@ class Searcher:
         top: int = 10,
         min_score: float | None = None,
         exact: bool = False,
+        since: When | None = None,
+        until: When | None = None,
     ) -> Found:
         """Find when a sentence happens.
 
@@ -83,6 +87,8 @@ class Searcher:
             top: The most moments to return, from 1 to 1,000.
             min_score: The score that a moment needs, from 0 to 1.
             exact: Run the model everywhere, with no shortlist.
+            since: Search only what was recorded from then on: a date, a time, or words such as `"yesterday 18:00"`.
+            until: Search only what was recorded up to then. A day counts whole.
 
         Returns:
             The moments that reach `min_score`, and the doubtful ones after them.
@@ -92,12 +98,12 @@ class Searcher:
         """
         check_request(query, top, min_score)
         with self._turn, using(self._device):
-            scope = self._scope(videos)
-            found = [moment for stream in self._streams(scope) for moment in stream.locate(query, scope, top, exact)]
-        ranked = heapq.nlargest(top, found, key=lambda moment: moment.score)
+            scope = narrowed(self._scope(videos), self.library, period(since, until))
+            found = [moment for stream in self._streams(scope) for moment in scope.locate(stream, query, top, exact)]
+        ranked = dated(heapq.nlargest(top, found, key=lambda moment: moment.score), scope, self.library)
         least = default_min_score(scope.seconds) if min_score is None else min_score
         confident = sum(moment.score >= least for moment in ranked)
-        return Found(ranked[:confident], ranked[confident:], least, len(scope.entries), scope.seconds)
+        return Found(ranked[:confident], ranked[confident:], least, len(scope.entries), scope.seconds, scope.undated)
 
     def relevance(self, query: str | Picture, video_id: str) -> Floats:
         """Say how well each row of a video fits a query.

@@ -39,6 +39,7 @@ class Shortlist:
         windows = self._all
         if not scope.is_whole_library:
             windows = [window for video in scope.entries if video in entries for window in self.windows_of(video)]
+            windows = [window for window in windows if scope.reaches(window.video, window.start, window.end)]
         size = len(windows) if top is None else max(_FEWEST_WINDOWS, _WINDOWS_PER_MOMENT * top)
         ranked: Iterable[Window] = windows
         if self._model.shared_space and len(windows) > max(2 * size, 0 if scope.is_whole_library else _FEW_WINDOWS):
@@ -49,7 +50,7 @@ class Shortlist:
             ranked = map(self._all.__getitem__, np.argsort(-estimates))
         else:
             size = len(windows)
-        chosen = (window for window in ranked if window.video in scope.entries and scope.is_current(window.video))
+        chosen = (it for it in ranked if scope.reaches(it.video, it.start, it.end) and scope.is_current(it.video))
         # In one order however they were chosen, so that ties fall the same way.
         return sorted(islice(chosen, size), key=lambda window: (entries[window.video].name, window.first))
 

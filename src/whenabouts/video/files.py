@@ -15,6 +15,9 @@ VIDEO_SUFFIXES = frozenset(
     ".ivf .m1v .m2p .m2t .m2ts .m2v .m4v .mjpeg .mjpg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mqv .mts .mxf .nut .ogm "
     ".ogv .osv .qt .rm .rmvb .tod .tp .trp .ts .vob .vro .webm .wmv .wtv .y4m".split()
 )
+SOUND_SUFFIXES = frozenset(
+    ".aac .ac3 .aif .aifc .aiff .amr .caf .flac .m4a .m4b .mka .mp2 .mp3 .oga .ogg .opus .w64 .wav .weba .wma".split()  # noqa: SIM905
+)
 _SUBTITLE_SUFFIXES = ".srt", ".vtt"  # searched along with their videos
 _BINS_AND_PREVIEWS = re.compile(
     r"RECYCLER|RECYCLED|(?i:\$recycle\.bin|system volume information"  # Windows
@@ -35,6 +38,12 @@ class UnreadableVideo(WhenaboutsError):
         super().__init__(f"{path}: {reason}")
         self.path = path
         self.reason = reason
+
+
+def is_walked(top: Path, path: Path) -> bool:
+    """Whether `path` lies under `top`, and is neither hidden nor in a bin."""
+    names = path.relative_to(top).parts if path.is_relative_to(top) else (".",)
+    return not any(name.startswith(".") or _BINS_AND_PREVIEWS.fullmatch(name) for name in names)
 
 
 def file_stamp(path: Path) -> str:
@@ -67,12 +76,13 @@ def video_files(paths: Iterable[StrPath]) -> list[Path]:
     return list(found)
 
 
-def videos_under(top: Path, passed_over: Counter[str] | None = None) -> Iterator[Path]:
+def videos_under(top: Path, passed_over: Counter[str] | None = None, with_sound: bool = False) -> Iterator[Path]:
     """The videos in a folder and all its subfolders, in order of name, as paths that begin with `top`.
 
     `passed_over` counts the other files by suffix, and the recycle bins and folders of previews by name.
     """
     passed_over = Counter() if passed_over is None else passed_over
+    wanted = VIDEO_SUFFIXES | SOUND_SUFFIXES if with_sound else VIDEO_SUFFIXES
 
     def report(error: OSError) -> None:
         log.warning("%s: %s; left out", error.filename, error.strerror)
@@ -89,7 +99,7 @@ def videos_under(top: Path, passed_over: Counter[str] | None = None) -> Iterator
         passed_over.update(f"{name}/" for name in sorted(bins))
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in bins)
         for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-            if (suffix := file.suffix.lower()) in VIDEO_SUFFIXES and file.is_file():
+            if (suffix := file.suffix.lower()) in wanted and file.is_file():
                 yield file
             elif suffix not in _SUBTITLE_SUFFIXES:
                 passed_over[suffix or "without a suffix"] += 1

@@ -19,7 +19,7 @@ _USUAL_BYTES_PER_SECOND = 250_000
 _JPEG_STREAMS, _JPEG_STREAM_SUFFIXES = ("mjpeg", "jpeg_pipe", "mpjpeg"), (".mjpeg", ".mjpg")
 RAW_FORMATS = ("h264", "hevc", "m4v", "mpegvideo", *_JPEG_STREAMS)
 _CONTAINERS = "asf,avi,dhav,dv,flv,gif,ifv,ivf,matroska,mov,mpeg,mpegts,mxf,nut,ogg,rm,wtv,yuv4mpegpipe"
-_SOUND_FORMATS = "aac,ac3,aiff,flac,mp3,wav"
+_SOUND_FORMATS = "aac,ac3,aiff,amr,caf,flac,mp3,w64,wav"
 # FFmpeg goes by content, not by suffix. Only formats that hold their own pictures are let in, so a playlist is refused
 # before anything that it names is opened.
 _FORMATS = _CONTAINERS, _SOUND_FORMATS, *RAW_FORMATS
@@ -30,7 +30,7 @@ _TAG_HANDLING: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__
 @contextmanager
 def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     """Yield a file's container and its main picture stream."""
-    with _open_container(path) as container:
+    with open_container(path) as container:
         stream = _picture_stream(path, container)
         _check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
         check_length(path, (container.duration or 0) / av.time_base)
@@ -62,7 +62,7 @@ def check_length(path: Path, seconds: float) -> None:
         raise UnreadableVideo(path, f"it runs {seconds / 3600:.1f} hours, over the limit of {MAX_HOURS}; split it")
 
 
-def _open_container(path: Path) -> InputContainer:
+def open_container(path: Path) -> InputContainer:
     try:
         if not path.stat().st_size:
             raise UnreadableVideo(path, "the file is empty")
@@ -81,7 +81,7 @@ def _open_container(path: Path) -> InputContainer:
 
 def caveats(container: InputContainer, stream: av.VideoStream) -> Iterator[str]:
     """What someone who searches this file could not otherwise know, each with its cure."""
-    for other in (track.index for track in _picture_tracks(container) if track.index != stream.index):
+    for other in (track.index for track in picture_tracks(container) if track.index != stream.index):
         cure = f"ffmpeg -i VIDEO -map 0:{other} -c copy NEW.mkv"
         yield f"has a second picture track, which is not searched; to search it, copy it to a file of its own: {cure}"
     if container.format.name in _JPEG_STREAMS:
@@ -89,13 +89,13 @@ def caveats(container: InputContainer, stream: av.VideoStream) -> Iterator[str]:
         yield f"states no frame rate, so it is timed at 25 a second; to give it another: {cure}"
 
 
-def _picture_tracks(container: InputContainer) -> list[av.VideoStream]:
+def picture_tracks(container: InputContainer) -> list[av.VideoStream]:
     """Those that move: a dash camera or a 360° camera can write one for each lens."""
     return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
 
 
 def _picture_stream(path: Path, container: InputContainer) -> av.VideoStream:
-    moving = _picture_tracks(container)
+    moving = picture_tracks(container)
     decodable = [stream for stream in moving if stream.codec_context is not None]
     if decodable:
         return max(decodable, key=lambda stream: bool(stream.disposition & Disposition.default))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import socket
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from contextvars import Context
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -14,7 +15,7 @@ import uvicorn
 
 from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, setting
-from whenabouts.core.storage import StrPath
+from whenabouts.core.storage import StrPath, listed
 from whenabouts.library.catalogue import Library
 from whenabouts.web.app import create_app
 
@@ -30,6 +31,7 @@ def serve(
     audit: StrPath | None = None,
     model: Model | StrPath | None = None,
     library: StrPath | Library | None = None,
+    watch: StrPath | Iterable[StrPath] = (),
     kept: StrPath | None = None,
     host: str = "127.0.0.1",
     token: str | None = None,
@@ -42,6 +44,7 @@ def serve(
         audit: An audit's folder, to review.
         model: A trained model or its folder, to search with.
         library: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
+        watch: Folders whose videos are indexed meanwhile, new ones as soon as they are complete.
         kept: The database of kept labels; by default one in the platform's data folder.
         host: The address to listen on; `0.0.0.0` is all of them.
         token: The secret that every visitor needs; by default `WHENABOUTS_TOKEN`, or else a new one.
@@ -54,10 +57,28 @@ def serve(
     config = uvicorn.Config(
         app, log_level="critical", ws="none", server_header=False, timeout_graceful_shutdown=_SECONDS_TO_FINISH
     )
-    with _listening(host, port) as listener, suppress(KeyboardInterrupt):
+    with (
+        _listening(host, port) as listener,
+        _watching(listed(watch), model, library, device),
+        suppress(KeyboardInterrupt),
+    ):
         print(_address(host, listener.getsockname()[1], app.state.token), flush=True)
         log.info("Open that address. Whoever has it can watch your videos. Ctrl+C stops the server.")
         _run(uvicorn.Server(config), listener)
+
+
+def _watching(
+    paths: list[StrPath], model: Model | StrPath | None, library: StrPath | Library | None, device: str | None
+) -> AbstractContextManager[None]:
+    """New videos are encoded as the model's own were, or it could not search them."""
+    if not paths:
+        return nullcontext()
+    from whenabouts.search.searcher import Searcher
+    from whenabouts.search.watch import watching
+
+    loaded = Searcher(library, model, device=device).model
+    encoder, step = (loaded.encoder_for_videos(None), loaded.recipe.seconds_per_row) if loaded else (None, None)
+    return watching(paths, library=library, encoder=encoder, seconds_per_row=step, device=device)
 
 
 def _run(server: uvicorn.Server, listener: socket.socket) -> None:

@@ -1,12 +1,21 @@
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import whenabouts
-from whenabouts.cli.options import DeviceOption, EncoderOption, LibraryOption, ModelOption, OverwriteOption
+from whenabouts.cli.options import (
+    DeviceOption,
+    EncoderOption,
+    LibraryOption,
+    ModelOption,
+    MomentsFormatOption,
+    OverwriteOption,
+    SinceOption,
+    UntilOption,
+)
 
 
 def find(
@@ -18,7 +27,9 @@ def find(
         float | None,
         Option(metavar="X", help="From 0, which always lists, to 1.  [default: 0.5 to 0.8, by the length searched]"),
     ] = None,
-    format: Annotated[Literal["table", "json", "csv", "vtt"], Option(help="How to print the moments.")] = "table",
+    since: SinceOption = None,
+    until: UntilOption = None,
+    format: MomentsFormatOption = "table",
     clips: Annotated[Path | None, Option(metavar="DIR", help="Save each moment as a clip here.")] = None,
     padding: Annotated[float, Option(metavar="SECONDS", help="Add this before and after each clip.")] = 0.0,
     timeline: Annotated[
@@ -40,6 +51,8 @@ def find(
         model=model,
         top=top,
         min_score=min_score,
+        since=since,
+        until=until,
         clips=clips,
         padding=padding,
         timeline=timeline,

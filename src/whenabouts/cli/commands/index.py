@@ -1,6 +1,8 @@
 import os
+import sys
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,6 +11,9 @@ from whenabouts.cli.commands.library import amount_of_video
 from whenabouts.cli.options import DeviceOption, EncoderOption, LibraryOption
 from whenabouts.core.console import log, printable
 from whenabouts.core.errors import WhenaboutsError
+
+if TYPE_CHECKING:
+    from whenabouts.library.indexing import Indexed
 
 
 def index(
@@ -21,23 +26,36 @@ def index(
     seconds_per_row: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="The time that a row stands for; 1 for videos by default.")
     ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep running, and index new files once they are complete.")
+    ] = False,
     device: DeviceOption = None,
 ) -> None:
     """Encode videos once, so that searching them is quick."""
-    from whenabouts.library.catalogue import Library
-
     if not paths and not features:
         raise WhenaboutsError("name the videos or folders to index, or give --features")
-    result = whenabouts.index(
-        paths or (),
+    options: dict[str, Any] = dict(  # noqa: C408
         features=features or (),
         library=library,
         encoder=encoder,
         seconds_per_row=seconds_per_row,
         device=device,
     )
+    if watch:
+        with suppress(KeyboardInterrupt):  # the usual way to end it
+            whenabouts.watch(paths or (), on_indexed=lambda result: _report(result, library), **options)
+        return
+    result = whenabouts.index(paths or (), **options)
     if not result.entries and not result.failures:
         raise WhenaboutsError(f"there are no videos in {', '.join(map(str, paths or ()))}")
+    _report(result, library)
+    if not result.entries:
+        raise WhenaboutsError("none of the files could be read")
+
+
+def _report(result: "Indexed", library: Path | None) -> None:
+    from whenabouts.library.catalogue import Library
+
     if "RANK" in os.environ:
         log.info("process %s encoded %s", os.environ["RANK"], amount_of_video(result.added))
     if int(os.environ.get("RANK", 0)) == 0:
@@ -45,5 +63,4 @@ def index(
         print(printable(f"{amount_of_video(result.entries)} indexed{new}, in {Library(library).path}"))
         for failure in result.failures:
             print(printable(f"not indexed: {failure}"))
-    if not result.entries:
-        raise WhenaboutsError("none of the files could be read")
+        sys.stdout.flush()  # a watcher's log is read while it runs

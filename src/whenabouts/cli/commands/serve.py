@@ -12,6 +12,10 @@ def serve(
     audit: Annotated[Path | None, Option(metavar="DIR", help="An audit's folder, to review.")] = None,
     model: ModelOption = None,
     library: LibraryOption = None,
+    watch: Annotated[
+        list[Path] | None,
+        Option(metavar="FOLDER", help="Index its videos, and new ones as they come. Repeat for more."),
+    ] = None,
     kept: Annotated[
         Path | None,
         Option(metavar="FILE", help="The database of kept labels.  [default: in the platform's data folder]"),
@@ -25,5 +29,13 @@ def serve(
 ) -> None:
     """Open a local page to search footage and review labels."""
     whenabouts.serve(
-        port=port, audit=audit, model=model, library=library, kept=kept, host=host, token=token, device=device
+        port=port,
+        audit=audit,
+        model=model,
+        library=library,
+        watch=watch or (),
+        kept=kept,
+        host=host,
+        token=token,
+        device=device,
     )

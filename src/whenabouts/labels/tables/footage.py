@@ -118,12 +118,11 @@ def _measure(file: Path) -> float | None:
 
 def _timecode_and_rate(file: Path) -> tuple[str | None, float]:
     from whenabouts.video.opening import open_video
+    from whenabouts.video.tags import tags_of
 
     try:
         with open_video(file) as (container, stream):
-            tags = [stream.metadata, container.metadata, *(other.metadata for other in container.streams)]
-            timecodes = (value for own in tags for key, value in own.items() if key.lower() == "timecode")
-            return next(timecodes, None), float(stream.average_rate or 0)
+            return tags_of(container).get("timecode"), float(stream.average_rate or 0)
     except UnreadableVideo:  # measuring it says why
         return None, 0.0
 

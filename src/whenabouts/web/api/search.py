@@ -27,6 +27,8 @@ class SearchRequest(Body):
     query: str = Field(examples=["a dog jumps into the lake"])
     top: int = Field(10, ge=1, le=MOST_MOMENTS)
     min_score: float | None = Field(None, ge=0, le=1, description="By default 0.5 to 0.8, by the length searched.")
+    since: str | None = Field(None, examples=["yesterday 18:00"], description="Only what was recorded from then on.")
+    until: str | None = Field(None, description="Only what was recorded up to then. A day counts whole.")
 
 
 class FoundMoment(BaseModel):
@@ -36,6 +38,8 @@ class FoundMoment(BaseModel):
     score: float
     matched: Literal["picture", "words"]
     words: str | None = Field(description="The subtitle that matched.")
+    recorded: str | None = Field(description="The time of day at `start`, in ISO 8601 with the server's offset.")
+    recorded_from: Literal["metadata", "name"] | None
     video_id: str
     duration: float
     has_file: bool = Field(description="False for imported features.")
@@ -47,6 +51,7 @@ class SearchResult(BaseModel):
     min_score: float
     videos: int
     seconds: float = Field(description="How much video was searched.")
+    undated: list[str] = Field(description="The videos that `since` or `until` left out, having no known time.")
 
 
 class Relevance(BaseModel):
@@ -72,13 +77,14 @@ def routes(searching: SearchThread) -> APIRouter:
     def search(asked: SearchRequest) -> SearchResult:
         """Find when a sentence happens, across the library."""
         check_request(asked.query, asked.top, asked.min_score)
-        found = searching.run(lambda searcher: searcher.search(asked.query, top=asked.top, min_score=asked.min_score))
+        found = searching.run(lambda searcher: searcher.search(**asked.model_dump()))
         return SearchResult(
             moments=_described(found.moments, library),
             doubtful=_described(found.doubtful, library),
             min_score=found.min_score,
             videos=found.videos,
             seconds=found.seconds,
+            undated=list(map(printable, found.undated)),
         )
 
     @router.get("/videos/{video_id}/relevance")
