@@ -3,7 +3,15 @@
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
+
+
+class Said(NamedTuple):
+    """A word of speech, or a line of subtitles or of a transcript."""
+
+    start: float
+    end: float
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +29,7 @@ class Moment:
     matched: Literal["picture", "words"] = "picture"
     """Whether it was seen or said."""
     words: str | None = None
-    """The subtitle that matched."""
+    """What was said there, where that is what matched."""
     video_id: str = ""
     """The video's id in the library."""
     path: Path | None = None

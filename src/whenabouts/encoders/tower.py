@@ -22,6 +22,7 @@ _CONFIG_DEFAULTS: dict[str, dict[str, Any]] = {
     "bert": {"hidden_act": "gelu", "layer_norm_eps": 1e-12},
     "clip": {"hidden_act": "quick_gelu", "layer_norm_eps": 1e-5},
     "siglip": {"hidden_act": "gelu_pytorch_tanh", "layer_norm_eps": 1e-6},
+    "whisper": {"layer_norm_eps": 1e-5},
 }
 
 
