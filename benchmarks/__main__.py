@@ -6,7 +6,20 @@ from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 
-TOPICS = "encoders", "indexing", "search", "web", "labels", "parsing", "training", "hierarchy", "tan", "scale", "busy"
+TOPICS = (
+    "encoders",
+    "indexing",
+    "search",
+    "speech",
+    "web",
+    "labels",
+    "parsing",
+    "training",
+    "hierarchy",
+    "tan",
+    "scale",
+    "busy",
+)
 
 
 def main(data: Path, topics: list[str]) -> None:

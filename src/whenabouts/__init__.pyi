@@ -2,6 +2,7 @@ from . import labels as labels
 from .auditing.audit import audit as audit
 from .core.errors import WhenaboutsError as WhenaboutsError
 from .core.moments import Moment as Moment
+from .core.moments import Said as Said
 from .core.spans import Span as Span
 from .core.version import __version__ as __version__
 from .data.options import SourceOptions as SourceOptions
@@ -14,6 +15,7 @@ from .search.find import find as find
 from .search.index import index as index
 from .search.predict import predict as predict
 from .search.searcher import Searcher as Searcher
+from .search.transcript import transcript as transcript
 from .search.watch import watch as watch
 from .studies.study import study as study
 from .text.levels import parse as parse

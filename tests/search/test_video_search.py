@@ -131,7 +131,7 @@ def test_subtitles_match_by_phrase_and_by_meaning_and_across_cues(film):
 def test_index_reads_the_subtitles_ahead_of_the_first_search(tmp_path, siglip, command, monkeypatch):
     write_video(tmp_path / "talk.mp4").with_suffix(".srt").write_text(SRT)
     command("index", tmp_path / "talk.mp4", "--encoder", siglip)
-    monkeypatch.setattr("whenabouts.search.subtitles._embedded_with_progress", None)
+    monkeypatch.setattr("whenabouts.search.words.tracks._arrays", None)
     assert said(whenabouts.find("Zoe's harp"))[0] == (1, 2, "Is that Zoë's harp?")
 
 

@@ -9,7 +9,20 @@ from typing import Annotated
 
 import typer
 
-from whenabouts.cli.commands import audit, demo, evaluate, find, index, labels, library, predict, serve, study, train
+from whenabouts.cli.commands import (
+    audit,
+    demo,
+    evaluate,
+    find,
+    index,
+    labels,
+    library,
+    predict,
+    serve,
+    study,
+    train,
+    transcript,
+)
 from whenabouts.cli.options import as_option
 from whenabouts.core.console import log, printable
 from whenabouts.core.device_choice import device_failure
@@ -25,7 +38,7 @@ app = typer.Typer(
 )
 for command in find.find, index.index, train.train, train.settings, predict.predict, evaluate.evaluate, audit.audit:
     app.command()(command)
-for command in train.parse, study.study, serve.serve, demo.demo:
+for command in transcript.transcript, train.parse, study.study, serve.serve, demo.demo:
     app.command()(command)
 app.add_typer(library.group, name="library")
 app.add_typer(labels.group, name="labels")

@@ -102,6 +102,10 @@ EncoderOption = Annotated[str | None, typer.Option(metavar="NAME", help="A CLIP 
 TableOrJson = Annotated[Literal["table", "json"], typer.Option("--format")]
 EncodingOption = Annotated[str | None, typer.Option("--encoding", metavar="NAME", help=_ENCODING)]
 DeviceOption = Annotated[str | None, typer.Option("--device", metavar="NAME", help=_DEVICE)]
+SpeechOption = Annotated[bool, typer.Option(help="Transcribe what is said, where there are no subtitles.")]
+SpeechModelOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A Whisper model, by name or folder.  [default: openai/whisper-base]")
+]
 OverwriteOption = Annotated[
     bool, typer.Option("--overwrite", help="Replace files that are not this command's own earlier output.")
 ]

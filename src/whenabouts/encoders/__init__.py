@@ -4,6 +4,7 @@ import os
 import threading
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from whenabouts.core.device_choice import asked_for, on_device
 from whenabouts.core.storage import StrPath
@@ -11,8 +12,12 @@ from whenabouts.encoders.interface import EncodedSentence as EncodedSentence
 from whenabouts.encoders.interface import FrameEncoder as FrameEncoder
 from whenabouts.encoders.interface import TextEncoder
 
+if TYPE_CHECKING:
+    from whenabouts.encoders.speech import Transcriber
+
 DEFAULT_FRAME_ENCODER = "google/siglip2-base-patch16-224"
 DEFAULT_SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_SPEECH_MODEL = "openai/whisper-base"
 
 _loading = threading.Lock()
 
@@ -57,6 +62,20 @@ def text_encoder(name: StrPath = DEFAULT_SENTENCE_ENCODER, *, device: str | None
     """
     with _loading:
         return _text_encoder(canonical_name(name), asked_for.get())
+
+
+@on_device
+def transcriber(name: StrPath = DEFAULT_SPEECH_MODEL, *, device: str | None = None) -> "Transcriber":
+    """A Whisper model, shared by all threads of the process."""
+    with _loading:
+        return _transcriber(canonical_name(name), asked_for.get())
+
+
+@cache
+def _transcriber(name: str, device: str | None) -> "Transcriber":
+    from whenabouts.encoders.speech import Transcriber
+
+    return Transcriber(name)
 
 
 @cache

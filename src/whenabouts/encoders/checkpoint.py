@@ -20,7 +20,14 @@ CONFIG = "config.json"
 PREPROCESSORS = ("preprocessor_config.json", "processor_config.json")
 WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
 TOKENIZER_CONFIG = "tokenizer_config.json"
-_SMALL_FILES = ("tokenizer*", "generation_config.json", "spiece.model", "1_Pooling/config.json", "modules.json", *PREPROCESSORS)
+_SMALL_FILES = (
+    "tokenizer*",
+    "generation_config.json",
+    "spiece.model",
+    "1_Pooling/config.json",
+    "modules.json",
+    *PREPROCESSORS,
+)
 _HUB_NAME = re.compile(r"(\w([.-]?\w)*/)?\w([.-]?\w)*", re.ASCII)
 _FILE_SUFFIXES = (".txt", ".vec", ".zip")
 

@@ -58,7 +58,7 @@ class Transcriber:
         with checkpoint.reading("weights"):
             self._network = network = Whisper(checkpoint)
             self._tokenizer = Tokenizer.from_file(str(checkpoint.tokenizer_file()))
-            self._start, self._end = options["decoder_start_token_id"], self._tokenizer.token_to_id("<|endoftext|>")
+            self._start, self._end = options["decoder_start_token_id"], options["eos_token_id"]
             self._silence = options["no_timestamps_token_id"] - 1
             self._languages = torch.tensor(sorted(options.get("lang_to_id", {}).values()), device=network.device)
             task = [options["task_to_id"]["transcribe"]] if len(self._languages) else []
@@ -67,7 +67,7 @@ class Transcriber:
             self._barred[[*options.get("suppress_tokens", ()), *range(self._end + 1, len(self._barred))]] = -torch.inf
             config = checkpoint.config
             self._longest = config["max_target_positions"]
-            later = range(config["decoder_layers"] // 2, config["decoder_layers"])  # Whisper's choice where none is named
+            later = range(config["decoder_layers"] // 2, config["decoder_layers"])  # as Whisper's own code does
             heads = [(block, head) for block in later for head in range(config["decoder_attention_heads"])]
             self._alignment_heads: list[tuple[int, int]] = options.get("alignment_heads") or heads
 
@@ -92,7 +92,9 @@ class Transcriber:
                 # The pause after a word goes to its punctuation.
                 while last > first + 1 and _is_punctuation(self._tokenizer.decode(draft.tokens[last - 1 : last])):
                     last -= 1
-                yield _placed(draft.chunk, draft.frames[first] * FRAME_SAMPLES, draft.frames[last] * FRAME_SAMPLES, word)
+                yield _placed(
+                    draft.chunk, draft.frames[first] * FRAME_SAMPLES, draft.frames[last] * FRAME_SAMPLES, word
+                )
 
     def _drafts(self, batch: Sequence[Chunk]) -> list[_Draft]:
         """Greedy decoding. A chunk leaves the batch when its text ends."""
@@ -112,7 +114,9 @@ class Transcriber:
             logits, queries = self._network.step(tokens, memories, position)
             log_chances, tokens = logits.add_(self._barred).log_softmax(1).max(1)
             kept = []
-            for at, own in enumerate(zip(going, tokens.tolist(), log_chances.tolist(), queries[:, blocks, heads], strict=True)):
+            for at, own in enumerate(
+                zip(going, tokens.tolist(), log_chances.tolist(), queries[:, blocks, heads], strict=True)
+            ):
                 draft, token, log_chance, asked = own
                 draft.log_chance += log_chance
                 draft.queries.append(asked)

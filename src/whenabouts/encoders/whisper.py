@@ -55,7 +55,8 @@ class _EncoderBlock(_Block):
     def __call__(self, states: Tensor) -> Tensor:
         parts = self._project(self._attention_norm(states)).chunk(3 * self.heads, dim=2)
         # A head at a time, so that its 1,500 by 1,500 weights stay in the processor's cache.
-        mixed = [kernels.attend(*parts[head :: self.heads], heads=1) for head in range(self.heads)]
+        own = (parts[head :: self.heads] for head in range(self.heads))
+        mixed = [kernels.attend(queries, keys, values, heads=1) for queries, keys, values in own]
         return self._mlp(self._attention_out(torch.cat(mixed, dim=2)).add_(states))
 
 
@@ -67,7 +68,7 @@ class Memory:
     said: Tensor
 
     def of(self, kept: Tensor) -> "Memory":
-        return Memory(self.heard[:, kept], self.said[:, kept])
+        return Memory(self.heard.index_select(1, kept), self.said.index_select(1, kept))
 
 
 class _DecoderBlock(_Block):
@@ -79,7 +80,7 @@ class _DecoderBlock(_Block):
 
     def memory(self, encoded: Sequence[Tensor], longest: int) -> Memory:
         answers = [self._answer(states)[0].unflatten(1, (2, self.heads, -1)).permute(1, 2, 0, 3) for states in encoded]
-        heard = torch.stack(answers, dim=1)
+        heard = torch.stack(answers, dim=1).contiguous()
         return Memory(heard, heard.new_empty(*heard.shape[:3], longest, heard.shape[4]))
 
     def __call__(self, states: Tensor, memory: Memory, position: int) -> tuple[Tensor, Tensor]:
@@ -87,14 +88,12 @@ class _DecoderBlock(_Block):
         batch = len(states)
         parts = self._project(self._attention_norm(states)).view(batch, 3, self.heads, 1, -1).transpose(0, 1)
         memory.said[:, :, :, position : position + 1] = parts[1:]
-        mixed = _attend(parts[0], memory.said[:, :, :, : position + 1])
-        states = self._attention_out(mixed).add_(states)
+        mixed = functional.scaled_dot_product_attention(parts[0], *memory.said[:, :, :, : position + 1])
+        states = self._attention_out(mixed.flatten(1)).add_(states)
         queries = self._ask(self._listening_norm(states)).view(batch, self.heads, 1, -1)
-        return self._mlp(self._listening_out(_attend(queries, memory.heard)).add_(states)), queries[:, :, 0]
-
-
-def _attend(queries: Tensor, keys_and_values: Tensor) -> Tensor:
-    return functional.scaled_dot_product_attention(queries, keys_and_values[0], keys_and_values[1]).flatten(1)
+        # For one query and many keys, two plain products take a fifth of the fused kernel's time.
+        mixed = ((queries * queries.shape[3] ** -0.5) @ memory.heard[0].mT).softmax(3) @ memory.heard[1]
+        return self._mlp(self._listening_out(mixed.flatten(1)).add_(states)), queries[:, :, 0]
 
 
 class Whisper:

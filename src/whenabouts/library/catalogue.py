@@ -128,6 +128,7 @@ class Library:
         self._list = self.path / "library.sqlite"
         self.vectors_folder = self.path / "vectors"
         self.sketches_folder = self.path / "sketches"
+        self.words_folder = self.path / "words"
         self.work_folder = self.path / "work"
 
     def exists(self) -> bool:
@@ -158,9 +159,9 @@ class Library:
         return self._entries("content = ?", content)
 
     def recipes(self) -> list[Recipe]:
-        """The recipes in use, that with the most video first, and then the finest."""
+        """The recipes of pictures in use, that with the most video first, and then the finest."""
         found = self._select(
-            "SELECT width, encoder, seconds_per_row FROM entries GROUP BY 1, 2, 3 "
+            "SELECT width, encoder, seconds_per_row FROM entries WHERE width GROUP BY 1, 2, 3 "
             "ORDER BY round(sum(duration)) DESC, seconds_per_row, encoder"
         )
         return [Recipe(width, encoder or None, seconds) for width, encoder, seconds in found]

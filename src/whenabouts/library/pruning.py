@@ -59,11 +59,16 @@ def _was_deleted(video: Path) -> bool:
 
 
 def _sweep(library: Library) -> int:
-    """Delete rows that no entry uses and the leavings of interrupted runs. Return their size."""
+    """Delete rows and words that no entry uses and the leavings of interrupted runs. Return their size."""
     if is_in_use(library):
         return 0  # A running import has written rows that it has yet to list.
-    used = {library.vectors_file(entry.content) for entry in library.entries()}
-    freed = _delete([file for file in library.vectors_folder.glob(f"*{DIGEST_GLOB}.f16") if file not in used])
+    used = {entry.content for entry in library.entries()}
+    files = [
+        *library.vectors_folder.glob(f"*{DIGEST_GLOB}.f16"),
+        *library.words_folder.glob(f"{DIGEST_GLOB}.*"),
+        *library.path.glob(f"subtitles/{DIGEST_GLOB}.npy"),  # where the first release kept subtitles' vectors
+    ]
+    freed = _delete([file for file in files if file.name.partition(".")[0] not in used])
     for job in jobs(library):
         with claim(library, job, wait=False) as is_abandoned:
             freed += _delete(job_files(library, job)) if is_abandoned else 0

@@ -31,6 +31,10 @@ class Recipe:
             )
 
 
+SOUND_ONLY = Recipe(0, None, 1.0)
+"""That of a file which is searched by its words alone."""
+
+
 class FeatureSource(Protocol):
     @property
     def recipe(self) -> Recipe: ...

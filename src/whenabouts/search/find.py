@@ -6,6 +6,7 @@ import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,16 +16,17 @@ from whenabouts.core.device_choice import on_device
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.moments import Found, Moment
 from whenabouts.core.outputs import Outputs
+from whenabouts.core.rows import row_edges
 from whenabouts.core.spans import ScoredSpan, clock_text
 from whenabouts.core.storage import StrPath, check_drawing_name, listed
 from whenabouts.exports.clips import save_clips
-from whenabouts.library.catalogue import Library
-from whenabouts.library.indexing import index_videos
+from whenabouts.library.catalogue import Entry, Library
 from whenabouts.library.recipe import Recipe
+from whenabouts.search.files import index_files
 from whenabouts.search.period import When, period
 from whenabouts.search.request import check_request
 from whenabouts.search.stills import PICTURE_SUFFIXES, Picture
-from whenabouts.video import VIDEO_SUFFIXES, video_files
+from whenabouts.video.files import SOUND_SUFFIXES, VIDEO_SUFFIXES, video_files
 
 if TYPE_CHECKING:
     from whenabouts.inference.model import Model
@@ -45,6 +47,8 @@ def find(
     timeline: StrPath | None = None,
     explain: StrPath | None = None,
     subtitles: bool = True,
+    speech: bool = True,
+    encoding: str | None = None,
     library: StrPath | Library | None = None,
     encoder: StrPath | None = None,
     overwrite: bool = False,
@@ -54,7 +58,7 @@ def find(
 
     Args:
         sentence: What to look for, or a picture file.
-        paths: Videos or folders, which are encoded on first use. Without any, the whole library is searched.
+        paths: Videos, files of sound or folders, encoded on first use. Without any, the whole library is searched.
         model: A trained model or its folder. Without one, no training is needed.
         top: The most moments to return, from 1 to 1,000.
         min_score: The score that a moment needs, from 0 to 1. By default it rises with how much video is searched.
@@ -64,7 +68,9 @@ def find(
         padding: Seconds to add at each end of a clip.
         timeline: A .png, .svg or .pdf file for a drawing of the moments along their videos.
         explain: Such a file for a drawing of how the best moment was scored.
-        subtitles: Search the subtitle files beside the videos too.
+        subtitles: Search the subtitles beside the videos and inside them too.
+        speech: Search what is said too. Those of `paths` that have no subtitles are transcribed on first use.
+        encoding: That of subtitle files that are not UTF-8 and have no byte-order mark.
         library: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
         encoder: A CLIP or SigLIP model, by hub name or folder; by default the one that the videos were indexed with.
         overwrite: Replace a `timeline` or `explain` that is not this verb's own earlier drawing.
@@ -84,13 +90,23 @@ def find(
     drawings = Outputs("find", [timeline, explain], overwrite, inputs=[sentence] if isinstance(query, Picture) else [])
     from whenabouts.search.searcher import Searcher
 
-    searcher = Searcher(library, model, encoder, subtitles)
+    searcher = Searcher(library, model, encoder, subtitles, speech=speech, encoding=encoding)
     if paths:
-        videos = _encoded([path for each in paths for path in listed(each)], searcher, encoder)
+        entries = _encoded([path for each in paths for path in listed(each)], searcher, encoder)
     else:
-        _encode_changed(searcher.library)
-        videos = None
-    found = searcher.search(query, videos=videos, top=top, min_score=min_score, since=since, until=until)
+        entries = _encode_changed(searcher.library)
+    videos = [entry.id for entry in entries] if paths else None
+    search = partial(searcher.search, query, videos=videos, min_score=min_score, since=since, until=until)
+    if isinstance(query, str):
+        from whenabouts.search.words.hearing import hear
+
+        def show_meanwhile() -> None:
+            for seen in search(top=min(top, 3)).moments:
+                log.info("found so far: %s in %s, scoring %.2f", clock_text(seen.start), seen.video, seen.score)
+
+        is_needed = not any(entry.recipe.width for entry in entries)
+        hear(searcher.words, entries, wait=False, is_needed=is_needed, on_speech=show_meanwhile)
+    found = search(top=top)
     _report(found, hint=min_score is None)
     if found.moments and clips is not None:
         save_clips(found.moments, Path(clips), padding)
@@ -98,8 +114,10 @@ def find(
         from whenabouts.exports.timeline import Curve, draw_timeline
 
         def curve_of(video: str) -> Curve:
-            relevance = searcher.relevance(query, video)
-            return Curve(searcher.pictures_of(video).row_edges(video)[: len(relevance) + 1], relevance)
+            relevance, entry = searcher.relevance(query, video), searcher.library.entry(video)
+            assert entry is not None
+            edges = row_edges(entry.recipe.seconds_per_row, entry.rows, entry.duration)
+            return Curve(edges[: len(relevance) + 1], relevance)
 
         with drawings.writing():
             draw_timeline(str(query), curve_of, found.moments, Path(timeline))
@@ -116,7 +134,7 @@ def _query(given: StrPath | Picture) -> str | Picture:
     suffix = Path(text).suffix.lower()
     # A sentence may end in a file's name, but a lone name that is missing is a mistake and no sentence.
     is_file = len(text.split()) == 1 or os.path.isfile(text)  # noqa: PTH113 (a sentence can be too long for a name)
-    if suffix in VIDEO_SUFFIXES and os.path.isfile(text):  # noqa: PTH113
+    if suffix in VIDEO_SUFFIXES | SOUND_SUFFIXES and os.path.isfile(text):  # noqa: PTH113
         raise WhenaboutsError(f'{text} is a video; the sentence comes first, as in: find "a dog barks" {text}')
     if not isinstance(given, str) or (is_file and suffix in PICTURE_SUFFIXES):
         return Picture.read(text)
@@ -140,17 +158,17 @@ def _check_outputs(
         check_drawing_name(drawing)
 
 
-def _encoded(paths: Sequence[StrPath], searcher: Searcher, encoder: StrPath | None) -> list[str]:
-    """The library ids of the videos at `paths`, encoded as the model's own were, or else as they were indexed."""
-    step, files = None, video_files(paths)
+def _encoded(paths: Sequence[StrPath], searcher: Searcher, encoder: StrPath | None) -> list[Entry]:
+    """The entries of the videos at `paths`, encoded as the model's own were, or else as they were indexed."""
+    step, files = None, video_files(paths, with_sound=True)
     if searcher.model is not None:
         encoder, step = searcher.model.encoder_for_videos(encoder), searcher.model.recipe.seconds_per_row
     elif recipe := _recipe_in_use(searcher.library, files, encoder):
         encoder, step = recipe.encoder, recipe.seconds_per_row
-    indexed = index_videos(files, searcher.library, encoder, step)
+    indexed = index_files(files, searcher.library, encoder, step)
     if not indexed.entries:
         raise indexed.failures[0] if indexed.failures else WhenaboutsError(f"no videos in {', '.join(map(str, paths))}")
-    return [entry.id for entry in indexed.entries]
+    return indexed.entries
 
 
 def _recipe_in_use(library: Library, files: Sequence[Path], encoder: StrPath | None) -> Recipe | None:
@@ -161,13 +179,13 @@ def _recipe_in_use(library: Library, files: Sequence[Path], encoder: StrPath | N
     return max(recipes, key=uses.__getitem__, default=None)
 
 
-def _encode_changed(library: Library) -> None:
+def _encode_changed(library: Library) -> list[Entry]:
     changed = defaultdict(list)
     for entry in library.entries():
         if entry.state() == "changed":
             changed[entry.recipe].append(entry.origin)
-    for recipe, files in changed.items():
-        index_videos(files, library, recipe.encoder, recipe.seconds_per_row)
+    indexed = (index_files(files, library, each.encoder, each.seconds_per_row) for each, files in changed.items())
+    return [entry for each in indexed for entry in each.entries]
 
 
 def _report(found: Found, hint: bool) -> None:
@@ -193,7 +211,7 @@ def _explain(searcher: Searcher, sentence: str, moments: Sequence[Moment], out: 
 
     best = next((moment for moment in moments if moment.matched == "picture"), None)
     if best is None:
-        log.warning("%s is not drawn: only subtitles matched", out)
+        log.warning("%s is not drawn: only words matched", out)
         return
     stream = searcher.pictures_of(best.video_id)
     windows = stream.shortlist.windows_of(best.video_id)

@@ -16,14 +16,14 @@ from whenabouts.core.storage import StrPath
 from whenabouts.inference.model import Model
 from whenabouts.labels.problems import counted
 from whenabouts.library.catalogue import Entry, Library
-from whenabouts.library.recipe import Recipe
+from whenabouts.library.recipe import SOUND_ONLY, Recipe
 from whenabouts.search.dating import dated, narrowed
 from whenabouts.search.period import When, period
 from whenabouts.search.pictures import PictureStream
 from whenabouts.search.request import check_request
 from whenabouts.search.stills import Picture
 from whenabouts.search.stream import Scope, Stream
-from whenabouts.search.subtitles import SubtitleStream
+from whenabouts.search.words.stream import WordStream
 
 _SMALL_SEARCH_SECONDS, _CAUTION, _LONGEST_ODDS = 60, 0.4, 4.0
 
@@ -41,7 +41,9 @@ class Searcher:
         library: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
         model: A trained model or its folder. Without one, no training is needed.
         encoder: Search only the videos that this encoder made.
-        subtitles: Search the subtitle files beside the videos too.
+        subtitles: Search the subtitles beside the videos and inside them too.
+        speech: Search the speech that has been transcribed too.
+        encoding: That of subtitle files that are not UTF-8 and have no byte-order mark.
         device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
 
     Raises:
@@ -55,13 +57,17 @@ class Searcher:
         encoder: StrPath | None = None,
         subtitles: bool = True,
         device: str | None = None,
+        *,
+        speech: bool = True,
+        encoding: str | None = None,
     ) -> None:
         self.library = Library(library)
         self._device = device
         with using(device):
             self.model = model if model is None or isinstance(model, Model) else Model.load(model)
         self._encoder = None if encoder is None else encoders.canonical_name(encoder)
-        self._words: list[Stream] = [SubtitleStream(self.library)] if subtitles else []
+        self.words = WordStream(self.library, subtitles, speech, encoding)
+        self._sounds: dict[str, Entry] = {}
         self._turn = threading.RLock()
         self._revision: str | None = None
         self._pictures: list[PictureStream] = []
@@ -119,6 +125,8 @@ class Searcher:
             WhenaboutsError: The video is not in the library.
         """
         with self._turn, using(self._device):
+            if (entry := self._scope([video_id]).entries[video_id]).recipe == SOUND_ONLY:
+                return self.words.relevance(query, entry)
             return self.pictures_of(video_id).relevance(query, video_id)
 
     def prepare(self, videos: Collection[str]) -> None:
@@ -130,7 +138,7 @@ class Searcher:
 
     def warm(self) -> None:
         """Load all that a search needs, so that the first is as quick as the rest."""
-        if self.library.recipes():
+        if self.library.recipes() or self.library.entries(SOUND_ONLY):
             self.search("something happens")
 
     def pictures_of(self, video_id: str) -> PictureStream:
@@ -141,18 +149,18 @@ class Searcher:
 
     def _streams(self, scope: Scope) -> list[Stream]:
         used = (each for each in self._pictures if not each.features.entries.keys().isdisjoint(scope.entries))
-        return [*used, *self._words]
+        return [*used, self.words]
 
     def _scope(self, videos: Collection[str] | None) -> Scope:
         self._refresh()
-        if not self._pictures:
+        if not self._pictures and not self._sounds:
             if self._refusals:
                 raise self._refusals[0][1]
             raise WhenaboutsError(
                 f"nothing is indexed in {self.library.path}; name a video or a folder, or run `whenabouts index PATH`"
             )
         if videos is not None:
-            held = [stream.features.entries for stream in self._pictures]
+            held = [self._sounds, *(stream.features.entries for stream in self._pictures)]
             if not (entries := {id: each[id] for each in held for id in videos if id in each}):
                 raise WhenaboutsError("none of those videos is in the library, in a form that can be searched")
             return Scope(entries)
@@ -174,6 +182,8 @@ class Searcher:
                 self._refusals.append((len(features.entries), refusal))
             else:
                 once = {(entry.origin, entry.key): entry for entry in features.entries.values()} | once
+        self._sounds = {entry.id: entry for entry in self.library.entries(SOUND_ONLY)}
+        once = {(entry.origin, entry.key): entry for entry in self._sounds.values()} | once
         self._whole_library = Scope({entry.id: entry for entry in once.values()}, is_whole_library=True)
         self._revision = revision
 

@@ -12,9 +12,11 @@ from whenabouts.core.outputs import Outputs
 from whenabouts.core.spans import Span, clock_text
 from whenabouts.core.storage import StrPath
 from whenabouts.video.files import UnreadableVideo
+from whenabouts.video.listening import is_sound_only
 from whenabouts.video.picture import Display, Pixels
 from whenabouts.video.reader import TICK, Reader, Shown, read_video
 from whenabouts.video.sound import Sound, sound_stream
+from whenabouts.video.sound_files import write_sound_clip
 from whenabouts.video.writing import write_mp4
 
 _LONGEST_HOLD = 0.25
@@ -82,6 +84,8 @@ def plays_in_browsers(path: StrPath) -> bool:
     Raises:
         UnreadableVideo: The file is missing, or is no video that can be decoded.
     """
+    if is_sound_only(Path(path)):
+        return False  # its previews have a waveform to look at
     with read_video(Path(path)) as reader:
         allowed = _BROWSER_CODECS.get((reader.format, reader.path.suffix.lower()), set())
         streams = filter(None, [reader.stream, sound_stream(reader)])
@@ -95,6 +99,8 @@ def plays_in_browsers(path: StrPath) -> bool:
 
 
 def _convert(path: Path, span: Span, out: Path, max_side: int | None = None, preset: str = "veryfast") -> Span:
+    if is_sound_only(path):
+        return write_sound_clip(path, span, out)
     with read_video(path) as reader, read_video(path) as sound_reader:
         frames = reader.frames_from(span.start)
         first = next(frames)

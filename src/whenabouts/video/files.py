@@ -52,11 +52,12 @@ def file_stamp(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def video_files(paths: Iterable[StrPath]) -> list[Path]:
+def video_files(paths: Iterable[StrPath], *, with_sound: bool = False) -> list[Path]:
     """List videos. One line of the log counts what else the folders hold, in case a camera's files are among it.
 
     Args:
         paths: Files, which are taken whatever they are called, and folders to walk.
+        with_sound: Take the folders' files of sound too.
 
     Returns:
         Each video once, as a real absolute path.
@@ -69,7 +70,8 @@ def video_files(paths: Iterable[StrPath]) -> list[Path]:
     for path in map(Path, paths):
         if not path.exists():
             raise WhenaboutsError(f"{path}: no such file or folder")
-        found.update((file.resolve(), None) for file in (videos_under(path, passed_over) if path.is_dir() else [path]))
+        files = videos_under(path, passed_over, with_sound) if path.is_dir() else [path]
+        found.update((file.resolve(), None) for file in files)
     if passed_over:
         counts = ", ".join(f"{count:,} {kind}" for kind, count in passed_over.most_common())
         log.warning("passed over %s; a file or folder that you name is read whatever it is called", counts)

@@ -43,7 +43,7 @@ def packets_of(container: InputContainer, streams: list[Stream]) -> Iterator["av
         if stream not in streams:
             stream.discard = Discard.all
     with suppress(av.FFmpegError, IndexError):  # PyAV trips over a stream that began midway
-        yield from (packet for packet in container.demux(streams) if packet.size)
+        yield from (packet for packet in container.demux(*streams) if packet.size)
 
 
 def sound_seconds(path: Path) -> float:

@@ -6,6 +6,7 @@ from contextlib import suppress
 import av
 import numpy as np
 
+from whenabouts.video.listening import main_sound
 from whenabouts.video.reader import Reader
 from whenabouts.video.writing import SAMPLE_RATE, Samples
 
@@ -15,8 +16,7 @@ _ALLOWED_DRIFT = SAMPLE_RATE // 25
 
 
 def sound_stream(reader: Reader) -> av.AudioStream | None:
-    best = reader.container.streams.best("audio")
-    return best if isinstance(best, av.AudioStream) and best.codec_context is not None else None
+    return main_sound(reader.container)
 
 
 class Sound:

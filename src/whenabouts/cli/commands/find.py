@@ -9,17 +9,19 @@ import whenabouts
 from whenabouts.cli.options import (
     DeviceOption,
     EncoderOption,
+    EncodingOption,
     LibraryOption,
     ModelOption,
     MomentsFormatOption,
     OverwriteOption,
     SinceOption,
+    SpeechOption,
     UntilOption,
 )
 
 
 def find(
-    sentence: Annotated[str, Argument(help="What happens, or a picture file to look for.")],
+    sentence: Annotated[str, Argument(help="What happens or is said, or a picture file to look for.")],
     paths: Annotated[list[Path] | None, Argument(help="Videos or folders; by default, all that is indexed.")] = None,
     model: ModelOption = None,
     top: Annotated[int, Option(metavar="K", help="List at most this many moments.")] = 10,
@@ -36,7 +38,9 @@ def find(
         Path | None, Option(metavar="FILE.png", help="Draw the moments over time, with thumbnails.")
     ] = None,
     explain: Annotated[Path | None, Option(metavar="FILE.png", help="Draw why the best moment was chosen.")] = None,
-    subtitles: Annotated[bool, Option(help="Search subtitle files beside the videos too.")] = True,
+    subtitles: Annotated[bool, Option(help="Search the subtitles beside the videos and inside them too.")] = True,
+    speech: SpeechOption = True,
+    encoding: EncodingOption = None,
     library: LibraryOption = None,
     encoder: EncoderOption = None,
     overwrite: OverwriteOption = False,
@@ -58,6 +62,8 @@ def find(
         timeline=timeline,
         explain=explain,
         subtitles=subtitles,
+        speech=speech,
+        encoding=encoding,
         library=library,
         encoder=encoder,
         overwrite=overwrite,

@@ -8,7 +8,14 @@ import typer
 
 import whenabouts
 from whenabouts.cli.commands.library import amount_of_video
-from whenabouts.cli.options import DeviceOption, EncoderOption, LibraryOption
+from whenabouts.cli.options import (
+    DeviceOption,
+    EncoderOption,
+    EncodingOption,
+    LibraryOption,
+    SpeechModelOption,
+    SpeechOption,
+)
 from whenabouts.core.console import log, printable
 from whenabouts.core.errors import WhenaboutsError
 
@@ -17,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def index(
-    paths: Annotated[list[Path] | None, typer.Argument(help="Video files, or folders to walk.")] = None,
+    paths: Annotated[list[Path] | None, typer.Argument(help="Videos, files of sound, or folders to walk.")] = None,
     features: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="Import extracted features. Repeat to join several.")
     ] = None,
@@ -26,12 +33,16 @@ def index(
     seconds_per_row: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="The time that a row stands for; 1 for videos by default.")
     ] = None,
+    speech: SpeechOption = True,
+    speech_model: SpeechModelOption = None,
+    subtitles: Annotated[bool, typer.Option(help="Use subtitles, if any, in place of transcribing.")] = True,
+    encoding: EncodingOption = None,
     watch: Annotated[
         bool, typer.Option("--watch", help="Keep running, and index new files once they are complete.")
     ] = False,
     device: DeviceOption = None,
 ) -> None:
-    """Encode videos once, so that searching them is quick."""
+    """Encode videos and transcribe their speech once, so that searching them is quick."""
     if not paths and not features:
         raise WhenaboutsError("name the videos or folders to index, or give --features")
     options: dict[str, Any] = dict(  # noqa: C408
@@ -39,6 +50,10 @@ def index(
         library=library,
         encoder=encoder,
         seconds_per_row=seconds_per_row,
+        speech=speech,
+        speech_model=speech_model,
+        subtitles=subtitles,
+        encoding=encoding,
         device=device,
     )
     if watch:

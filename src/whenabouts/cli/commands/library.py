@@ -51,8 +51,10 @@ def list_entries(
 @group.command()
 def describe(library: LibraryOption = None, form: TableOrJson = "table") -> None:
     """Show the library's place, size and recipes."""
+    from whenabouts.library.recipe import SOUND_ONLY
+
     opened = whenabouts.Library(library)
-    groups = [opened.entries(recipe) for recipe in opened.recipes()]
+    groups = list(filter(None, map(opened.entries, [*opened.recipes(), SOUND_ONLY])))
     conditions = [Counter(opened.condition(entry) for entry in entries) for entries in groups]
     if form == "json":
         recipes = [
@@ -112,7 +114,8 @@ def _finish(pruned: "Pruned", dry_run: bool) -> None:
 
 
 def _recipe_text(entry: "Entry") -> str:
-    recipe = entry.recipe
+    if not (recipe := entry.recipe).width:
+        return "words only"
     return f"{recipe.encoder or 'unnamed encoder'}, {recipe.width} wide, {recipe.seconds_per_row:g} s a row"
 
 

@@ -69,6 +69,14 @@ def read_cues(path: Path, encoding: str | None = None) -> list[tuple[Span, str]]
     return [(row.spans[0], row.query) for row in rows if isinstance(row, Label) and row.query]
 
 
+def spoken_cues(texts: Iterable[tuple[Span, str]]) -> list[tuple[Span, str]]:
+    """Cues from inside a video, read as those of a file are: each line once, and none if they are telemetry."""
+    cues = [
+        Cue(0, "", span, list(enumerate(filter(None, text.splitlines()))), range(0)) for span, text in sorted(texts)
+    ]
+    return [] if are_telemetry(cues[:_CUES_THAT_TELL]) else [(cue.span, cue.text) for cue in unrolled(cues) if cue.span]
+
+
 @cache  # a drone's card has such a file for every video
 def _tell_of_telemetry(folder: Path) -> None:
     log.info("%s: subtitle files that hold a camera's telemetry, not words, are not searched", folder)

@@ -4,15 +4,20 @@ from functools import lru_cache
 from typing import Literal
 
 from fastapi import APIRouter
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from whenabouts.core.console import printable
 from whenabouts.core.moments import Moment
 from whenabouts.core.rows import row_seconds
+from whenabouts.core.storage import write_text
+from whenabouts.exports.transcripts import TranscriptFormat, render_transcript
 from whenabouts.library.catalogue import Library
 from whenabouts.search.request import MOST_MOMENTS, check_request
-from whenabouts.web.api.common import Body, entry_of
+from whenabouts.web.api.common import Body, download, entry_of, sends
 from whenabouts.web.search_thread import SearchThread
+
+_TRANSCRIPT_TYPES = {"json": "application/json", "txt": "text/plain", "srt": "application/x-subrip", "vtt": "text/vtt"}
 
 
 class LibraryState(BaseModel):
@@ -37,7 +42,7 @@ class FoundMoment(BaseModel):
     end: float
     score: float
     matched: Literal["picture", "words"]
-    words: str | None = Field(description="The subtitle that matched.")
+    words: str | None = Field(description="What is said there, where that is what matched.")
     recorded: str | None = Field(description="The time of day at `start`, in ISO 8601 with the server's offset.")
     recorded_from: Literal["metadata", "name"] | None
     video_id: str
@@ -95,6 +100,13 @@ def routes(searching: SearchThread) -> APIRouter:
         values = searching.run(lambda searcher: searcher.relevance(query, video_id))
         step = row_seconds(entry.recipe.seconds_per_row, len(values), entry.duration)
         return Relevance(seconds_per_row=step, values=values.astype(float).round(3).tolist())
+
+    @router.get("/videos/{video_id}/transcript", **sends(*_TRANSCRIPT_TYPES.values()))
+    def transcript(video_id: str, format: TranscriptFormat = "json") -> FileResponse:
+        """What is said in a video, line by line, from its subtitles or from the speech that `index` transcribed."""
+        entry = entry_of(library, video_id)
+        text = render_transcript(searching.run(lambda searcher: searcher.words.lines(entry)), format)
+        return download(f"transcript.{format}", _TRANSCRIPT_TYPES[format], lambda out: write_text(out, text))
 
     return router
 

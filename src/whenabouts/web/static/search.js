@@ -120,7 +120,7 @@ async function select(rank) {
   current = rank;
   markCurrent(list, rank);
   Object.assign(byId("moment-video"), { textContent: fileName(moment.video), title: moment.video });
-  const matched = moment.matched === "words" ? "in the subtitles" : moment.confident ? "match" : "doubtful";
+  const matched = moment.matched === "words" ? "in what is said" : moment.confident ? "match" : "doubtful";
   Object.assign(byId("moment-score"), {
     textContent: `${percent(moment.score)} ${matched}`,
     className: `chip ${moment.confident ? "given" : "plain"}`,

@@ -1,0 +1,1 @@
+"""The stream of words: subtitles and speech, searched as quotes and by meaning."""
