@@ -79,7 +79,7 @@ def test_meaning_is_found_in_other_words_through_the_shortlist(talk, monkeypatch
     searcher = Searcher()
     searcher.warm()
     (match, *_) = searcher.words.corpus(searcher._whole_library).meanings.matches("harp walrus", 2, 1, False)
-    assert match.last <= 7
+    assert match.first <= 2 and match.last >= 7
     assert "walrus plays a silver harp" in said("harp music of walrus")[0][2]
 
 
