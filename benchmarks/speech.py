@@ -154,7 +154,7 @@ def fit(data):
     """
     said = [each for each in _phrases(data) if each["vid"] == FITTED_ON]
     queries = [(each[wording], each) for each in said for wording in ("query", "reworded")]
-    queries += [(" ".join(each["query"].split()[at : at + 3]), each) for each in said for at in (0, 2)]
+    queries += [(" ".join(each["query"].split()[at : at + 3]), each) for each in said for at in (0, 1, 2, 3)]
     random, others = np.random.default_rng(0), ("qvh-captions", "charades-clip")
     absent = [each["query"].split() for name in others for each in _labels(data / name, "train.jsonl")[:1500]]
     for (query, _), at in zip(list(queries), random.permutation(len(absent)), strict=False):
@@ -171,7 +171,7 @@ def fit(data):
                 for query, truth in queries:
                     words = plain_words(query)
                     quote = max(corpus.quotes.matches(words, 48), key=lambda match: match.strength, default=None)
-                    meaning = max(corpus.meanings.matches(query, len(words), 48, False), key=lambda m: m.strength)
+                    meaning = max(corpus.meanings.matches(query, 48, False), key=lambda m: m.strength)
                     if quote and quote.strength < 1:
                         letters = np.log(len("".join(words)))
                         quotes.append((_is_right(quote, corpus, truth), quote.strength, letters, searched))

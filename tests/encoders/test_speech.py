@@ -69,3 +69,18 @@ def test_real_speech_is_heard_at_its_time_and_a_loop_is_heard_again_in_halves(sh
 
     monkeypatch.setattr(transcriber, "_drafts", looping_at_first)
     assert {"public", "london"} <= {word.text.strip(" .,").lower() for word in transcriber.transcribe([chunk])}
+
+
+@pytest.mark.parametrize(
+    ("seconds", "silence", "language", "log_chance", "is_no_speech"),
+    [
+        (2, 0.1, 0.5, -0.5, True),
+        (2, 0.1, 0.9, -1.2, True),
+        (2, 0.1, 0.9, -0.5, False),
+        (20, 0.1, 0.5, -1.2, False),
+        (20, 0.7, 0.9, -1.2, True),
+    ],
+)
+def test_a_little_sound_must_be_more_plainly_speech(seconds, silence, language, log_chance, is_no_speech):
+    chunk = [Utterance(0, NOISE[: seconds * SAMPLE_RATE])]
+    assert speech._Draft(chunk, silence, language, [], [None], log_chance).is_no_speech == is_no_speech

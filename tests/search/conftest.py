@@ -59,3 +59,4 @@ def siglip(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def tiny_sentence_encoder(world, monkeypatch):
     monkeypatch.setattr(encoders, "DEFAULT_SENTENCE_ENCODER", str(world.encoder))
+    monkeypatch.setattr(encoders, "DEFAULT_WORDS_ENCODER", str(world.encoder))

@@ -67,20 +67,19 @@ def test_a_quote_is_found_in_a_file_of_sound_despite_mishearings(talk, tmp_path,
     assert said("The Walrus plays a silver harp", talk.parent, clips=tmp_path / "clips") == [HARP]
     assert said("the wall rust plays a silver harp") == [HARP]
     assert said("metternik argues about") == [(6, 7.5, "Metternich argues about")]
-    assert said("tonight") == [(5.5, 9.4, LINES[1][2])]  # a word or two comes with its line
+    assert said("tonight") == [(5.5, 10, LINES[1][2])]  # a word or two comes with its line
     assert said("zebra comet") == []
     assert [clip.name for clip in (tmp_path / "clips").iterdir()] == ["talk_00-00-02.5_00-00-05.5.mp4"]
     assert said("silver harp", talk, timeline=tmp_path / "timeline.png") and parrot.batches == 1
 
 
 def test_meaning_is_found_in_other_words_through_the_shortlist(talk, monkeypatch):
+    cues = [f"00:00:{at / 10:06.3f} --> 00:00:{at / 10 + 0.1:06.3f}\nzebra {at}.\n" for at in range(100)]
+    cues[70] = cues[70].replace("zebra 70", "walrus harp")
+    talk.with_suffix(".vtt").write_text("\n".join(["WEBVTT\n", *cues]))
     monkeypatch.setattr(meanings, "_SHORTLISTED", 1)
-    whenabouts.index(talk)
-    searcher = Searcher()
-    searcher.warm()
-    (match, *_) = searcher.words.corpus(searcher._whole_library).meanings.matches("harp walrus", 2, 1, False)
-    assert match.first <= 2 and match.last >= 7
-    assert "walrus plays a silver harp" in said("harp music of walrus")[0][2]
+    assert said("harp, budget and walrus", talk, top=1) == [(7, 7.1, "walrus harp.")]
+    assert "about the budget" in said("the budget, they quarrel about", talk, subtitles=False)[0][2]
 
 
 def test_pictures_come_first_and_a_library_gains_speech_without_encoding(film, siglip, parrot, monkeypatch):

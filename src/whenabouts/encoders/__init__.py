@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 DEFAULT_FRAME_ENCODER = "google/siglip2-base-patch16-224"
 DEFAULT_SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_WORDS_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"  # speech is in any language
 DEFAULT_SPEECH_MODEL = "openai/whisper-base"
 
 _loading = threading.Lock()

@@ -23,6 +23,8 @@ CHUNKS_AT_ONCE = 8  # writing a token reads all the decoder's weights, for one c
 _TOKENS_A_SECOND, _SPARE_TOKENS = 14, 16  # scripts that Whisper spells byte by byte need this many
 # Whisper's own signs of invention: text that compresses too well, and unlikely text where it expected none.
 _MOST_COMPRESSION, _SILENCE_CHANCE, _LEAST_LOG_CHANCE = 2.4, 0.6, -1.0
+# A sneeze or a laugh can pass for speech, but is in no language. A little sound must be the more plainly speech.
+_LITTLE_SECONDS, _LANGUAGE_CHANCE_OF_LITTLE, _LANGUAGE_CHANCE = 10, 0.6, 0.3
 _SHORTEST_RETRY_SECONDS = 4
 
 
@@ -45,10 +47,19 @@ def _size(chunk: Chunk) -> int:
 class _Draft:
     chunk: Chunk
     silence_chance: float
+    language_chance: float
     tokens: list[int] = field(default_factory=list)
     queries: list[Tensor] = field(default_factory=list)  # for each token and the end, of the alignment heads
     log_chance: float = 0.0
     frames: list[int] | None = None  # where each of those begins; None if it never came to an end
+
+    @property
+    def is_no_speech(self) -> bool:
+        is_little = _size(self.chunk) < _LITTLE_SECONDS * SAMPLE_RATE
+        if self.language_chance < (_LANGUAGE_CHANCE_OF_LITTLE if is_little else _LANGUAGE_CHANCE):
+            return True
+        is_unlikely = self.log_chance / len(self.queries) < _LEAST_LOG_CHANCE
+        return is_unlikely and (is_little or self.silence_chance > _SILENCE_CHANCE)
 
 
 class Transcriber:
@@ -79,7 +90,7 @@ class Transcriber:
         return [word for draft in drafts for word in self._words(draft)]
 
     def _words(self, draft: _Draft) -> Iterator[Said]:
-        if draft.silence_chance > _SILENCE_CHANCE and draft.log_chance / len(draft.queries) < _LEAST_LOG_CHANCE:
+        if draft.is_no_speech:
             return
         text = self._tokenizer.decode(draft.tokens).encode()
         if draft.frames is None or len(text) > _MOST_COMPRESSION * len(zlib.compress(text)):
@@ -102,10 +113,11 @@ class Transcriber:
         memories = self._network.listen(sounds, self._longest)
         tokens = torch.full((len(batch),), self._start, device=self._network.device)
         logits, _ = self._network.step(tokens, memories, 0)
-        drafts = list(map(_Draft, batch, logits.softmax(1)[:, self._silence].tolist()))
-        prompt = [torch.full_like(tokens, token) for token in self._task]
+        prompt, language_chances = [torch.full_like(tokens, token) for token in self._task], torch.ones(len(batch))
         if len(self._languages):
-            prompt.insert(0, self._language(logits, sounds))
+            languages, language_chances = self._language(logits, sounds)
+            prompt.insert(0, languages)
+        drafts = list(map(_Draft, batch, logits.softmax(1)[:, self._silence].tolist(), language_chances.tolist()))
         for position, tokens in enumerate(prompt[:-1], start=1):
             self._network.step(tokens, memories, position)
         tokens, going = prompt[-1], drafts
@@ -132,11 +144,13 @@ class Transcriber:
                 going, tokens, memories = [going[at] for at in kept], tokens[rows], [each.of(rows) for each in memories]
         return drafts
 
-    def _language(self, logits: Tensor, sounds: Sequence[np.ndarray]) -> Tensor:
-        """Each chunk's own; where that is in doubt, the chunks around it have a say."""
+    def _language(self, logits: Tensor, sounds: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
+        """Each chunk's own, and its chance. Where that is in doubt, the chunks around it have a say."""
         chances = logits[:, self._languages].softmax(1)
         lengths = chances.new_tensor([len(sound) for sound in sounds])
-        return self._languages[(chances + 0.5 * lengths @ chances / lengths.sum()).argmax(1)]
+        around = lengths @ chances / lengths.sum()
+        chosen = (chances + around / 2).argmax(1)
+        return self._languages[chosen], chances.maximum(around).gather(1, chosen[:, None])[:, 0]
 
     def _aligned(self, draft: _Draft, memories: Sequence[Memory], at: int) -> list[int]:
         frames = -(-_size(draft.chunk) // FRAME_SAMPLES)

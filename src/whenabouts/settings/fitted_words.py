@@ -15,7 +15,8 @@ class WordConstants:
     """On the logarithm of the query's length in letters."""
     quote_searched: float = -0.51
     meaning_bias: float = -5.5
-    meaning_cosine: float = 14.43
+    meaning_nearness: float = 14.43
+    """On the cosine of the two texts' vectors, with a little more for the letters that they share."""
     meaning_searched: float = -0.5
     exact: float = 0.98
     """The chance for the very words of the query, which no other match exceeds. It is set, not fitted."""
@@ -26,8 +27,8 @@ class WordConstants:
         evidence = self.quote_likeness * likeness + self.quote_letters * math.log(letters)
         return self._chance(self.quote_bias + evidence + self.quote_searched * math.log(searched))
 
-    def meaning_chance(self, cosine: float, searched: int) -> float:
-        evidence = self.meaning_cosine * cosine
+    def meaning_chance(self, nearness: float, searched: int) -> float:
+        evidence = self.meaning_nearness * nearness
         return self._chance(self.meaning_bias + evidence + self.meaning_searched * math.log(searched))
 
     def _chance(self, logit: float) -> float:

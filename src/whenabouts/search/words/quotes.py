@@ -11,6 +11,7 @@ from whenabouts.search.words.tracks import Match, Track, text_of, word_keys
 from whenabouts.text.words import plain_words
 
 _VOTERS, _HEAVIEST_VOTE = 8, 15  # with two keys for each word, the sum fits a byte
+_LEAST_LIKENESS = 0.75  # words that are less alike are no mishearing, and are judged by their meaning
 _MOST_SLACK = 6  # words by which a match may begin or end away from where the votes put it
 
 
@@ -31,7 +32,7 @@ class Quotes:
         for middle in self._most_voted(word_keys(words), count).tolist():
             at = int(np.searchsorted(self._firsts, middle, "right")) - 1
             found.append(_aligned(self._tracks[at], middle - int(self._firsts[at]) - len(words) // 2, words))
-        return found
+        return [match for match in found if match.strength >= _LEAST_LIKENESS]
 
     def _most_voted(self, keys: NDArray[np.uint16], count: int) -> NDArray[np.intp]:
         """Places for the quote's middle word."""

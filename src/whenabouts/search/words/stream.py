@@ -28,7 +28,8 @@ from whenabouts.text.words import plain_words
 
 _MATCHES_PER_MOMENT, _FEWEST_MATCHES = 4, 48  # one saying is in several passages
 _FEWEST_WORDS = 3  # a shorter match is given with its whole line
-_LEAD_IN, _LEAD_OUT = 0.15, 0.4  # seconds of the silence around spoken words, so that a clip cuts none of them off
+# Spoken words come with some of the silence around them, as subtitles do, so that a clip cuts none of them off.
+_LEAD_IN, _LONGEST_LEAD_OUT, _LEAD_OUT_SHARE = 0.15, 1.0, 0.4
 
 
 class Corpus:
@@ -113,7 +114,7 @@ class WordStream:
         words = plain_words(query)
         for match in corpus.quotes.matches(words, count) if words else ():
             yield match, self.constants.quote_chance(match.strength, sum(map(len, words)), corpus.word_count)
-        for match in corpus.meanings.matches(query, len(words), count, exact):
+        for match in corpus.meanings.matches(query, count, exact):
             yield match, self.constants.meaning_chance(match.strength, corpus.word_count)
 
     def _track(self, source: Source) -> Track | None:
@@ -130,7 +131,7 @@ class WordStream:
 
     def _load_or_make(self, source: Source) -> Track | None:
         name = f"{source.entry.content}.{digest(source.file) if source.kind == 'file' else source.kind}.safetensors"
-        made_from = {"format": FORMAT_VERSION, "encoder": encoders.DEFAULT_SENTENCE_ENCODER, "stamp": source.stamp}
+        made_from = {"format": FORMAT_VERSION, "encoder": encoders.DEFAULT_WORDS_ENCODER, "stamp": source.stamp}
         if source.kind == "file" and self.encoding:
             made_from["encoding"] = self.encoding  # once given, it is remembered
         track = Track.load(self.library.words_folder / name)
@@ -156,6 +157,7 @@ def moment_of(match: Match, source: Source, score: float) -> Moment:
     if source.kind == "speech":
         before = float(text.spans[first - 1, 1]) if first else 0.0
         after = float(text.spans[last, 0]) if last < len(text.spans) else np.inf
-        start, end = max(before, start - _LEAD_IN), min(after, end + _LEAD_OUT)
+        lead_out = min(_LONGEST_LEAD_OUT, _LEAD_OUT_SHARE * (end - start))
+        start, end = max(before, start - _LEAD_IN), min(after, end + lead_out)
     words = text.between(first, last)
     return Moment(entry.name, start, min(end, entry.duration), score, "words", words, entry.id, entry.path)

@@ -92,7 +92,7 @@ class Match(NamedTuple):
     last: int
     """The piece after its last."""
     strength: float
-    """The likeness of a quote, or the cosine of a meaning."""
+    """The likeness of a quote, or the nearness of a meaning."""
 
 
 def word_keys(words: Sequence[str]) -> NDArray[np.uint16]:
@@ -107,7 +107,7 @@ def _keys(word: str) -> tuple[int, int]:
 
 
 def embedded(texts: Sequence[str]) -> NDArray[np.float16]:
-    encoder = encoders.text_encoder(encoders.DEFAULT_SENTENCE_ENCODER)
+    encoder = encoders.text_encoder(encoders.DEFAULT_WORDS_ENCODER)
     parts = (encoder.encode(texts[at : at + _PASSAGES_AT_ONCE]) for at in range(0, len(texts), _PASSAGES_AT_ONCE))
     return np.stack([each.sentence for part in parts for each in part]).astype(np.float16)
 
