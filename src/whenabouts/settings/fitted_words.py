@@ -8,16 +8,16 @@ from dataclasses import dataclass
 class WordConstants:
     """Two logistic regressions. Each falls with the number of words searched, among which a look-alike may turn up."""
 
-    quote_bias: float = -25.9
-    quote_likeness: float = 24.2
+    quote_bias: float = -25.42
+    quote_likeness: float = 24.06
     """On the share of letters that the query and the words have in common, in order."""
     quote_letters: float = 3.89
     """On the logarithm of the query's length in letters."""
-    quote_searched: float = -0.51
-    meaning_bias: float = -5.5
-    meaning_nearness: float = 14.43
+    quote_searched: float = -0.54
+    meaning_bias: float = -4.66
+    meaning_nearness: float = 10.67
     """On the cosine of the two texts' vectors, with a little more for the letters that they share."""
-    meaning_searched: float = -0.5
+    meaning_searched: float = -0.51
     exact: float = 0.98
     """The chance for the very words of the query, which no other match exceeds. It is set, not fitted."""
 
