@@ -7,7 +7,13 @@ from typing import Literal, NamedTuple
 
 
 class Said(NamedTuple):
-    """A word of speech, or a line of subtitles or of a transcript."""
+    """A word of speech, or a line of subtitles or of a transcript.
+
+    Attributes:
+        start: In seconds from the player's zero.
+        end: Likewise.
+        text: What is said.
+    """
 
     start: float
     end: float
