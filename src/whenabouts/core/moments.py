@@ -7,17 +7,14 @@ from typing import Literal, NamedTuple
 
 
 class Said(NamedTuple):
-    """A word of speech, or a line of subtitles or of a transcript.
-
-    Attributes:
-        start: In seconds from the player's zero.
-        end: Likewise.
-        text: What is said.
-    """
+    """A word of speech, or a line of subtitles or of a transcript."""
 
     start: float
+    """In seconds from the player's zero."""
     end: float
+    """In the same seconds."""
     text: str
+    """What is said."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -100,6 +100,7 @@ def find(
     if isinstance(query, str):
         from whenabouts.search.words.hearing import hear
 
+        @cache  # once is enough
         def show_meanwhile() -> None:
             for seen in search(top=min(top, 3)).moments:
                 log.info("found so far: %s in %s, scoring %.2f", clock_text(seen.start), seen.video, seen.score)

@@ -1,6 +1,7 @@
 """`whenabouts.index`: bring the library up to date, and make it ready to search."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from whenabouts.core.console import log
 from whenabouts.core.device_choice import on_device
@@ -75,5 +76,6 @@ def index(
         from whenabouts.search.words.hearing import hear
         from whenabouts.search.words.stream import WordStream
 
-        hear(WordStream(library, subtitles, speech, encoding), result.entries, speech_model)
+        on_speech = partial(on_progress, 1.0) if on_progress else None  # so that it can still call the work off
+        hear(WordStream(library, subtitles, speech, encoding), result.entries, speech_model, on_speech=on_speech)
     return result

@@ -39,7 +39,7 @@ def hear(
         model: The Whisper to use. If one is named, what another transcribed is done again.
         wait: Whether to wait for a video that another process is transcribing.
         is_needed: Whether a failure is an error. By default it is a warning, since the pictures can still be searched.
-        on_speech: Called when speech is first found, before the slow work.
+        on_speech: Called before each batch of speech is transcribed.
     """
     library, name = words.library, encoders.canonical_name(model or encoders.DEFAULT_SPEECH_MODEL)
     scope = Scope({entry.id: entry for entry in entries if entry.path})
@@ -109,10 +109,8 @@ def _transcribe_all(
             counted[entry] = min(seconds, entry.duration)
 
         def before_speech(entry: Entry, seconds: float) -> None:
-            nonlocal on_speech
             if on_speech:
                 on_speech()
-                on_speech = None
             count(entry, seconds)
 
         def attempt(entry: Entry, wait: bool) -> bool:
