@@ -17,7 +17,11 @@ from whenabouts.web.app import create_app
 
 ROOT = Path(__file__).parents[1]
 DOCS = "".join(page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
-SHARED_KEYWORDS = {"source": "whenabouts.SourceOptions", "reading": "whenabouts.labels.Reading"}
+SHARED_KEYWORDS = {
+    "source": "whenabouts.SourceOptions",
+    "reading": "whenabouts.labels.Reading",
+    "options": "whenabouts.index",
+}
 
 
 def definition(thing):

@@ -13,7 +13,8 @@ from opentimelineio.opentime import RationalTime, TimeRange
 from whenabouts.core.console import printable
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.moments import Moment
-from whenabouts.exports.media import Media, is_sound, sound_media, video_media
+from whenabouts.exports.media import Media, sound_media, video_media
+from whenabouts.video.listening import is_sound_only
 
 _RATE_OF_SOUND_ALONE = Fraction(25)
 _EDL_RATES, _MOST_EDL_EVENTS = (24, 25, 30, 48, 50, 60), 999
@@ -35,9 +36,9 @@ def cuts_of(moments: Sequence[Moment], query: str) -> list[Cut]:
                 f"search the videos themselves, or give {setting('format', 'csv')}"
             )
         ends[moment.path] = max(ends[moment.path], moment.end)
-    media = {path: video_media(path, end) for path, end in ends.items() if not is_sound(path)}
+    media = {path: video_media(path, end) for path, end in ends.items() if not is_sound_only(path)}
     rate = max((each.rate for each in media.values()), default=_RATE_OF_SOUND_ALONE)
-    media |= {path: sound_media(path, rate, end) for path, end in ends.items() if path not in media}
+    media |= {path: sound_media(path, rate) for path in ends if path not in media}
     return [
         Cut(media[it.path], media[it.path].frames_of(it.start, it.end), printable(it.query or query), it)
         for it in moments

@@ -10,7 +10,7 @@ import av
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.labels.problems import RowError
 from whenabouts.labels.tables.timecodes import timecode_seconds
-from whenabouts.video.opening import open_container, picture_tracks
+from whenabouts.video.listening import sound_seconds
 from whenabouts.video.reader import read_video
 from whenabouts.video.tags import tags_of
 
@@ -40,16 +40,9 @@ class Media:
         return range(self.first_frame + first, self.first_frame + last)
 
 
-def is_sound(path: Path) -> bool:
-    with open_container(path) as container:
-        return bool(container.streams.audio) and not picture_tracks(container)
-
-
-def sound_media(path: Path, rate: Fraction, at_least_seconds: float) -> Media:
+def sound_media(path: Path, rate: Fraction) -> Media:
     """Sound has no frames, so it takes the timeline's `rate`."""
-    with open_container(path) as container:
-        seconds = max((container.duration or 0) / av.time_base, at_least_seconds)
-        return Media(path, rate, math.ceil(seconds * rate), None, has_sound=True)
+    return Media(path, rate, math.ceil(sound_seconds(path) * rate), None, has_sound=True)
 
 
 def video_media(path: Path, at_least_seconds: float) -> Media:
