@@ -9,6 +9,7 @@ from pathlib import Path
 TOPICS = (
     "encoders",
     "indexing",
+    "cameras",
     "search",
     "speech",
     "web",
