@@ -137,10 +137,14 @@ class Card:
 
 
 class NumberEncoder:
-    width, input_size, fit = 1, 64, staticmethod(np.copy)
+    width, input_size, fit = 2**BITS, 64, staticmethod(np.copy)
 
     def encode(self, frames):
-        return np.array([[number(frame)] for frame in frames])
+        return np.eye(self.width)[[number(frame) for frame in frames]]
+
+
+def stored(path):
+    return np.fromfile(path, "<f2").reshape(-1, 2**BITS).astype(float)
 
 
 @pytest.mark.parametrize(
@@ -152,5 +156,19 @@ def test_rows_are_right_whatever_the_hardware_does(tmp_path, monkeypatch, card, 
     monkeypatch.setattr(hardware, "_decoders", lambda reader, _: cards.append(Card(reader, **card)) or cards)
     encoded = write_rows(path, tmp_path / "rows", NumberEncoder(), 1.0, lambda rows: None)
     assert encoded == (SECONDS, pytest.approx(SECONDS), False)
-    assert np.fromfile(tmp_path / "rows", "<f2").tolist() == list(range(0, SECONDS * RATE, RATE))
+    assert stored(tmp_path / "rows").argmax(1).tolist() == list(range(0, SECONDS * RATE, RATE))
     assert (card.get("fails_after", 1000) - cards[0].left > 10) == is_used
+
+
+@pytest.mark.parametrize("keyframes", [RATE, 17, 23])
+def test_a_keyframe_s_row_is_centred_and_the_same_wherever_a_run_stops(tmp_path, keyframes):
+    path, out = numbered(tmp_path / "a.mp4", keyframes), tmp_path / "rows"
+    write_rows(path, out, NumberEncoder(), 1.0, lambda rows: None)
+    whole, content = stored(out), out.read_bytes()
+    times = whole @ np.arange(2**BITS) / whole.sum(1) / RATE
+    assert times[1:-1] == pytest.approx(np.arange(1, SECONDS - 1) + 0.5, abs=0.16)
+    assert np.linalg.norm(whole, axis=1) == pytest.approx(1, abs=1e-3)
+    for kept in range(1, SECONDS + 1):
+        out.write_bytes(content[: len(content) // SECONDS * kept])
+        assert write_rows(path, out, NumberEncoder(), 1.0, lambda rows: None).rows == SECONDS
+        assert out.read_bytes() == content

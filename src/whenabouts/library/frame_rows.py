@@ -1,6 +1,7 @@
 """Turning one video into a file of rows, in bounded memory, carrying on from wherever the file stops."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice, takewhile
@@ -14,8 +15,10 @@ import torch
 from whenabouts.core import devices
 from whenabouts.core.console import log
 from whenabouts.core.device_choice import asked_for
+from whenabouts.core.spans import Floats
 from whenabouts.encoders import FrameEncoder
 from whenabouts.library.catalogue import ROW_TYPE
+from whenabouts.library.centring import Centring
 from whenabouts.video.hardware import use_hardware
 from whenabouts.video.reader import HardwareFailed, read_video
 from whenabouts.video.sampling import is_large, sample_frames
@@ -57,16 +60,27 @@ def _append_rows(
         on_rows(rows)
         if hardware and is_large(reader):
             use_hardware(reader, devices.device().index)
-        pictures = sample_frames(reader, seconds_per_row, encoder.fit, rows, encoder.input_size)
-        try:
-            for batch in _batches_ahead(stills(takewhile(lambda _: not stop.is_set(), pictures)), decoder):
-                vectors = encoder.encode(np.stack([still.pixels for still in batch]))
-                block = vectors.astype(ROW_TYPE).repeat([still.rows for still in batch], axis=0)
-                file.write(block.tobytes())
+        first = max(0, rows - 1) if is_large(reader) else rows  # a row can lean on the one before it
+        instants: deque[float] = deque()
+        centring, repeated = Centring(first, seconds_per_row), rows - first
+        pictures = sample_frames(reader, seconds_per_row, encoder.fit, first, encoder.input_size, instants.append)
+
+        def append(block: list[Floats]) -> None:
+            nonlocal rows, repeated
+            block, repeated = block[repeated:], max(0, repeated - len(block))
+            if block:
+                file.write(np.array(block, ROW_TYPE).tobytes())
                 file.flush()
                 os.fsync(file.fileno())
                 rows += len(block)
                 on_rows(rows)
+
+        try:
+            for batch in _batches_ahead(stills(takewhile(lambda _: not stop.is_set(), pictures)), decoder):
+                vectors = encoder.encode(np.stack([still.pixels for still in batch]))
+                vectors = vectors.repeat([still.rows for still in batch], axis=0)
+                append([row for vector in vectors for row in centring.add(vector, instants.popleft())])
+            append(centring.rest())
         finally:
             stop.set()  # Ctrl-C waits for the decoding thread, which would otherwise finish its batch.
         return Encoded(rows, reader.end, reader.is_partial)
