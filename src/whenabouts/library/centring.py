@@ -9,7 +9,9 @@ import numpy as np
 from whenabouts.core.spans import Floats
 from whenabouts.video.reader import TICK
 
-_MOST_LEAN = 0.4  # under a half, so that at a cut a row still shows what was on screen in its own time
+_MOST_LEAN = 0.5
+# Vectors less alike than this lie either side of a cut, where a row must still show what was on screen in its own time.
+_CUT_COSINE, _MOST_LEAN_AT_A_CUT = 0.8, 0.4
 
 
 class Centring:
@@ -34,6 +36,7 @@ class Centring:
 
 
 def _leaning(own: tuple[Floats, float], other: tuple[Floats, float], middle: float) -> Floats:
-    share = min((middle - own[1]) / (other[1] - own[1]), _MOST_LEAN)
+    most = _MOST_LEAN if own[0] @ other[0] >= _CUT_COSINE else _MOST_LEAN_AT_A_CUT
+    share = min((middle - own[1]) / (other[1] - own[1]), most)
     mixed = (1 - share) * own[0] + share * other[0]
     return mixed / np.linalg.norm(mixed)
