@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import NamedTuple
 
+from whenabouts.text.meaning import LONGEST_PARSED
 from whenabouts.core.console import progress
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.settings.hierarchy import DEFAULT_TEXTS, LevelText
 from whenabouts.text import spacy_model
 from whenabouts.text.decomposition import Word, decompose
-from whenabouts.text.meaning import LONGEST_PARSED
 
 # Raise this with any change to the rules, so that older parses are no longer read.
 RULES_VERSION = 1

@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from whenabouts.text.spacy_model import known_verbs
 from whenabouts.text.action import POSTURES, is_verb, main_action
 from whenabouts.text.decomposition import parsed
 from whenabouts.text.movement import Change, change_named, change_said
-from whenabouts.text.spacy_model import known_verbs
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -20,13 +20,8 @@ _THEN = re.compile(
 )
 _FRONTED = re.compile(r"(?:(?P<after>after|once)|before) (?P<first>[^,]+), (?P<second>.+)", re.IGNORECASE)
 _NOBODY = re.compile(r"\b(?:no[ -]?one|nobody|not (?:anyone|anybody|a soul))\b|(?<=without )any(?:one|body)", re.I)
-_LACKING = re.compile(
-    r"\b(?:(?:with |has |have |having )?(?:no|zero)|without|(?:free|clear|empty|devoid) of)\b(?! longer)", re.I
-)
-_NOT = re.compile(
-    r"\s*(?:\b(?:is|are|does|do|was|were|did) )?(?:\b(?:not|never|no longer)\b|(?:is|are|does|do|was|were|did)n['’]t)",
-    re.I,
-)
+_LACKING = re.compile(r"\b(?:(?:with |has |have |having )?(?:no|zero)|without|(?:free|clear|empty|devoid) of)\b(?! longer)", re.I)
+_NOT = re.compile(r"\s*(?:\b(?:is|are|does|do|was|were|did) )?(?:\b(?:not|never|no longer)\b|(?:is|are|does|do|was|were|did)n['’]t)", re.I)
 _EMPTY = re.compile(r"\b(?:empty|vacant|deserted|unoccupied|unattended|unmanned|uninhabited)\b", re.IGNORECASE)
 _ONLY_BEING = re.compile(
     r"(?:\b(?:when|where|while|there|is|are|was|were|any|here|present|visible|around|seen|at all|anywhere|to be|left|"
@@ -69,9 +64,7 @@ def _clauses(texts: Sequence[str]) -> list[Clause]:
 
 def _needs_parsing(text: str) -> bool:
     """The parser takes a second to load, which "a car" need not wait for."""
-    return 0 < len(text) <= LONGEST_PARSED and not re.fullmatch(
-        r"(?:an? |the )?(?!nobody|no-?one)\w+(?<!ing)", text, re.I
-    )
+    return 0 < len(text) <= LONGEST_PARSED and not re.fullmatch(r"(?:an? |the )?(?!nobody|no-?one)\w+(?<!ing)", text, re.I)
 
 
 def _in_order(text: str) -> list[str]:
