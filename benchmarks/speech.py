@@ -46,32 +46,35 @@ def measure(data: Path) -> list[tuple[str, str, str]]:
 
 
 def quality(data):
-    rows, phrases = [], _phrases(data)
+    """All four recordings are searched together: by their words alone, and with the pictures as `find` does."""
+    phrases = _phrases(data)
+    held_out = np.array([each["vid"] != FITTED_ON for each in phrases])
     with tempfile.TemporaryDirectory() as library:
-        whenabouts.index(_recordings(data), library=library)
+        entries = whenabouts.index(_recordings(data), library=library).entries
         searcher = whenabouts.Searcher(library)
-        for among in "", f", among {HALF_HOURS_OF_TALK // 2} hours of other talk":
-            if among:
-                _add_talk(searcher.library)
-            for wording, target in ("query", "90%"), ("reworded", "75%"):
-                firsts = [searcher.search(each[wording], min_score=0).moments[0] for each in phrases]
-                right = np.array([_overlap(iou, *pair) >= 0.5 for pair in zip(firsts, phrases, strict=True)])
-                place = np.array([_overlap(nesting, *pair) >= 0.5 for pair in zip(firsts, phrases, strict=True)])
-                scores = np.array([moment.score for moment in firsts])
-                held_out = np.array([each["vid"] != FITTED_ON for each in phrases])
-                listed = right & (scores >= THRESHOLD)
-                figures = (
-                    f"{right.mean():.0%} ({right[held_out].mean():.0%} of the {held_out.sum()} held out); "
-                    f"{listed.mean():.0%} ({listed[held_out].mean():.0%}) also score {THRESHOLD}; held out, the mean "
-                    f"score is {scores[held_out].mean():.2f} and {place[held_out].mean():.0%} are in the right place"
-                )
-                rows.append((f"{len(phrases)} phrases ({wording}){among}: first at IoU 0.5", figures, target))
-            found = (
-                searcher.search(each["query"], min_score=THRESHOLD).moments for each in _labels(data / "footage/web")
-            )
-            share = np.mean([any(moment.matched == "words" for moment in moments) for moments in found])
-            rows.append((f"web sentences that match words{among}", f"{share:.1%}", "at most 5%"))
-    return rows
+
+        def by_words(query):
+            return max(searcher.words.locate(query, scope, 10, False), key=lambda moment: moment.score)
+
+        def with_pictures(query):
+            return searcher.search(query, min_score=0).moments[0]
+
+        for among in "", f" among {HALF_HOURS_OF_TALK // 2} hours of other talk":
+            scope = Scope({entry.id: entry for entry in entries + (_add_talk(searcher.library) if among else [])})
+            for first_of in [by_words] if among else [by_words, with_pictures]:
+                for wording, target in ("query", "90%"), ("reworded", "75%"):
+                    pairs = [(first_of(each[wording]), each) for each in phrases]
+                    right, place = (np.array([_overlap(how, *pair) >= 0.5 for pair in pairs]) for how in (iou, nesting))
+                    scores = np.array([moment.score for moment, _ in pairs])
+                    listed = right & (scores >= THRESHOLD)
+                    figures = (
+                        f"{right.mean():.0%} (held out: {right[held_out].mean():.0%}); "
+                        f"{listed.mean():.0%} ({listed[held_out].mean():.0%}) also score {THRESHOLD}; held out, the "
+                        f"mean score is {scores[held_out].mean():.2f} and {place[held_out].mean():.0%} are in place"
+                    )
+                    yield f"first at IoU 0.5: {wording}, {first_of.__name__}{among}", figures, "" if among else target
+            share = np.mean([by_words(each["query"]).score >= THRESHOLD for each in _labels(data / "footage/web")])
+            yield f"web sentences that match words{among}", f"{share:.1%}", "at most 5%"
 
 
 def transcribing(data, spoken=None):

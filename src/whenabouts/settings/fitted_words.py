@@ -18,7 +18,7 @@ class WordConstants:
     meaning_nearness: float = 10.67
     """On the cosine of the two texts' vectors, with a little more for the letters that they share."""
     meaning_searched: float = -0.51
-    exact: float = 0.98
+    exact: float = 0.999
     """The chance for the very words of the query, which no other match exceeds. It is set, not fitted."""
 
     def quote_chance(self, likeness: float, letters: int, searched: int) -> float:
