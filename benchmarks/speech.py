@@ -153,7 +153,8 @@ def scale(data, hours=1000):
 def fit(data):
     """Fit `WordConstants` on one recording, as two Whispers heard it, alone and among one and ten hours of talk.
 
-    Half of the queries are said there. The others are sentences of QVHighlights and Charades, whole and cut short.
+    Queries that are said there count as much, in all, as those that are not: sentences of QVHighlights and Charades,
+    whole and cut short.
     """
     said = [each for each in _phrases(data) if each["vid"] == FITTED_ON]
     queries = [(each[wording], each) for each in said for wording in ("query", "reworded")]
@@ -162,7 +163,7 @@ def fit(data):
     absent = [each["query"].split() for name in others for each in _labels(data / name, "train.jsonl")[:1500]]
     for (query, _), at in zip(list(queries), random.permutation(len(absent)), strict=False):
         queries.append((" ".join(absent[at] if at % 2 else absent[at][-len(query.split()) :]), None))
-    quotes, meanings = [], []
+    quotes, meanings, is_said = [], [], []
     with tempfile.TemporaryDirectory() as library:
         talk, recording = _add_talk(Library(library)), data / f"footage/speech/{FITTED_ON}.mp4"
         for model in "openai/whisper-tiny", encoders.DEFAULT_SPEECH_MODEL:
@@ -180,18 +181,21 @@ def fit(data):
                         quotes.append((_is_right(quote, corpus, truth), quote.strength, letters, searched))
                     if not quote or quote.strength < 1:  # the very words are found as a quote
                         meanings.append((_is_right(meaning, corpus, truth), meaning.strength, searched))
-    constants = WordConstants(*_logistic(quotes), *_logistic(meanings))
+                        is_said.append(truth is not None)
+    shares = np.where(is_said, np.mean(is_said), 1 - np.mean(is_said))  # leaving out exact quotes has upset the balance
+    constants = WordConstants(*_logistic(quotes), *_logistic(meanings, 1 / shares))
     return [(f"fitted on {len(quotes)} quotes and {len(meanings)} meanings", str(constants), "")]
 
 
-def _logistic(examples):
+def _logistic(examples, counts=1):
     """The bias and weights of the columns after the first, by Newton's method."""
     rows = np.array(examples, float)
     right, features = rows[:, 0].copy(), np.column_stack([np.ones(len(rows)), rows[:, 1:]])
     weights = np.zeros(features.shape[1])
     for _ in range(30):
         chances = 1 / (1 + np.exp(-features @ weights))
-        weights += np.linalg.solve(features.T * (chances * (1 - chances)) @ features, features.T @ (right - chances))
+        counted = features.T * counts
+        weights += np.linalg.solve(counted * (chances * (1 - chances)) @ features, counted @ (right - chances))
     return weights.round(2).tolist()
 
 

@@ -14,10 +14,10 @@ class WordConstants:
     quote_letters: float = 3.89
     """On the logarithm of the query's length in letters."""
     quote_searched: float = -0.54
-    meaning_bias: float = -4.66
-    meaning_nearness: float = 10.67
+    meaning_bias: float = -4.48
+    meaning_nearness: float = 10.36
     """On the cosine of the two texts' vectors, with a little more for the letters that they share."""
-    meaning_searched: float = -0.51
+    meaning_searched: float = -0.42
     exact: float = 0.999
     """The chance for the very words of the query, which no other match exceeds. It is set, not fitted."""
 
