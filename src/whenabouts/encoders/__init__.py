@@ -4,6 +4,7 @@ import os
 import threading
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from whenabouts.core.device_choice import asked_for, on_device
 from whenabouts.core.storage import StrPath
@@ -11,8 +12,13 @@ from whenabouts.encoders.interface import EncodedSentence as EncodedSentence
 from whenabouts.encoders.interface import FrameEncoder as FrameEncoder
 from whenabouts.encoders.interface import TextEncoder
 
+if TYPE_CHECKING:
+    from whenabouts.encoders.speech import Transcriber
+
 DEFAULT_FRAME_ENCODER = "google/siglip2-base-patch16-224"
 DEFAULT_SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_WORDS_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"  # speech is in any language
+DEFAULT_SPEECH_MODEL = "openai/whisper-base"
 
 _loading = threading.Lock()
 
@@ -25,16 +31,52 @@ def canonical_name(name: StrPath) -> str:
 
 @on_device
 def frame_encoder(name: StrPath = DEFAULT_FRAME_ENCODER, *, device: str | None = None) -> FrameEncoder:
-    """The picture side of a CLIP or SigLIP model, shared by all threads of the process."""
+    """Load the picture side of a CLIP or SigLIP model.
+
+    Args:
+        name: The model's hub name or folder.
+        device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
+
+    Returns:
+        The encoder, which is loaded once and shared by all threads of the process.
+
+    Raises:
+        WhenaboutsError: The model cannot be found or downloaded, is damaged, or is of another kind.
+    """
     with _loading:
         return _frame_encoder(canonical_name(name), asked_for.get())
 
 
 @on_device
 def text_encoder(name: StrPath = DEFAULT_SENTENCE_ENCODER, *, device: str | None = None) -> TextEncoder:
-    """A sentence model, the text side of a CLIP or SigLIP model, or GloVe, shared by all threads of the process."""
+    """Load a sentence model, the text side of a CLIP or SigLIP model, or GloVe.
+
+    Args:
+        name: The model's hub name or folder, or GloVe's text file.
+        device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
+
+    Returns:
+        The encoder, which is loaded once and shared by all threads of the process.
+
+    Raises:
+        WhenaboutsError: The model cannot be found or downloaded, is damaged, or is of another kind.
+    """
     with _loading:
         return _text_encoder(canonical_name(name), asked_for.get())
+
+
+@on_device
+def transcriber(name: StrPath = DEFAULT_SPEECH_MODEL, *, device: str | None = None) -> "Transcriber":
+    """A Whisper model, shared by all threads of the process."""
+    with _loading:
+        return _transcriber(canonical_name(name), asked_for.get())
+
+
+@cache
+def _transcriber(name: str, device: str | None) -> "Transcriber":
+    from whenabouts.encoders.speech import Transcriber
+
+    return Transcriber(name)
 
 
 @cache

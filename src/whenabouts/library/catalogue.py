@@ -114,7 +114,11 @@ def _from_columns(library: Library, *columns: Any) -> Entry:
 
 
 class Library:
-    """Safe to share between threads and processes. Nothing is created until something is added."""
+    """The encoded videos. Safe to share between threads and processes. Nothing is created until something is added.
+
+    Args:
+        path: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
+    """
 
     def __init__(self, path: StrPath | Library | None = None) -> None:
         if isinstance(path, Library):
@@ -124,6 +128,7 @@ class Library:
         self._list = self.path / "library.sqlite"
         self.vectors_folder = self.path / "vectors"
         self.sketches_folder = self.path / "sketches"
+        self.words_folder = self.path / "words"
         self.work_folder = self.path / "work"
 
     def exists(self) -> bool:
@@ -154,9 +159,9 @@ class Library:
         return self._entries("content = ?", content)
 
     def recipes(self) -> list[Recipe]:
-        """The recipes in use, that with the most video first, and then the finest."""
+        """The recipes of pictures in use, that with the most video first, and then the finest."""
         found = self._select(
-            "SELECT width, encoder, seconds_per_row FROM entries GROUP BY 1, 2, 3 "
+            "SELECT width, encoder, seconds_per_row FROM entries WHERE width GROUP BY 1, 2, 3 "
             "ORDER BY round(sum(duration)) DESC, seconds_per_row, encoder"
         )
         return [Recipe(width, encoder or None, seconds) for width, encoder, seconds in found]
@@ -204,7 +209,7 @@ class Library:
     def update(self, add: Iterable[Entry] = (), remove: Iterable[Entry] = ()) -> None:
         """Change the list in one step. An entry replaces any with its id, or with its source and recipe."""
         self.path.mkdir(parents=True, exist_ok=True)
-        with self._connection() as (database, is_blank):
+        with self.connection() as (database, is_blank):
             if is_blank:
                 database.executescript(_SCHEMA)
             with database:
@@ -217,7 +222,7 @@ class Library:
     def restamp(self, entry: Entry, stamp: str) -> None:
         """Spare later processes the reading of a file that is as it was. No search changes, so the revision stays."""
         if self.exists():
-            with suppress(WhenaboutsError), self._connection() as (database, _), database:  # it may be read-only
+            with suppress(WhenaboutsError), self.connection() as (database, _), database:  # it may be read-only
                 database.execute(
                     "UPDATE entries SET stamp = ? WHERE id = ? AND stamp = ?", (stamp, entry.id, entry.stamp)
                 )
@@ -229,11 +234,12 @@ class Library:
     def _select(self, statement: str, *values: object) -> list[sqlite3.Row]:
         if not self.exists():
             return []
-        with self._connection() as (database, is_blank):
+        with self.connection() as (database, is_blank):
             return [] if is_blank else database.execute(statement, values).fetchall()
 
     @contextmanager
-    def _connection(self) -> Iterator[tuple[sqlite3.Connection, bool]]:
+    def connection(self) -> Iterator[tuple[sqlite3.Connection, bool]]:
+        """The database, and whether it is still blank. For the modules that keep a table in it."""
         # SQLite's default journal is kept, since its write-ahead log does not work between machines.
         try:
             with closing(sqlite3.connect(self._list, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER)) as database:

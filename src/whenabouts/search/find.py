@@ -6,6 +6,7 @@ import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,15 +16,17 @@ from whenabouts.core.device_choice import on_device
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.moments import Found, Moment
 from whenabouts.core.outputs import Outputs
+from whenabouts.core.rows import row_edges
 from whenabouts.core.spans import ScoredSpan, clock_text
 from whenabouts.core.storage import StrPath, check_drawing_name, listed
 from whenabouts.exports.clips import save_clips
-from whenabouts.library.catalogue import Library
-from whenabouts.library.indexing import index_videos
+from whenabouts.library.catalogue import Entry, Library
 from whenabouts.library.recipe import Recipe
+from whenabouts.search.files import index_files
+from whenabouts.search.period import When, period
 from whenabouts.search.request import check_request
 from whenabouts.search.stills import PICTURE_SUFFIXES, Picture
-from whenabouts.video import VIDEO_SUFFIXES, video_files
+from whenabouts.video.files import SOUND_SUFFIXES, VIDEO_SUFFIXES, video_files
 
 if TYPE_CHECKING:
     from whenabouts.inference.model import Model
@@ -37,34 +40,74 @@ def find(
     model: Model | StrPath | None = None,
     top: int = 10,
     min_score: float | None = None,
+    since: When | None = None,
+    until: When | None = None,
     clips: StrPath | None = None,
     padding: float = 0.0,
     timeline: StrPath | None = None,
     explain: StrPath | None = None,
     subtitles: bool = True,
+    speech: bool = True,
+    encoding: str | None = None,
     library: StrPath | Library | None = None,
     encoder: StrPath | None = None,
     overwrite: bool = False,
     device: str | None = None,
 ) -> list[Moment]:
-    """The moments when `sentence` happens, best first; none where there is no confident match.
+    """Find when a sentence happens. For many searches, keep a `whenabouts.Searcher`.
 
-    `sentence` may be a picture file. `paths` are videos or folders, encoded on first use; without any, the whole
-    library is searched. For many searches, keep a `whenabouts.search.searcher.Searcher`.
+    Args:
+        sentence: What to look for, or a picture file.
+        paths: Videos, files of sound or folders, encoded on first use. Without any, the whole library is searched.
+        model: A trained model or its folder. Without one, no training is needed.
+        top: The most moments to return, from 1 to 1,000.
+        min_score: The score that a moment needs, from 0 to 1. By default it rises with how much video is searched.
+        since: Search only what was recorded from then on: a date, a time, or words such as `"yesterday 18:00"`.
+        until: Search only what was recorded up to then. A day counts whole.
+        clips: A folder for an MP4 of each moment.
+        padding: Seconds to add at each end of a clip.
+        timeline: A .png, .svg or .pdf file for a drawing of the moments along their videos.
+        explain: Such a file for a drawing of how the best moment was scored.
+        subtitles: Search the subtitles beside the videos and inside them too.
+        speech: Search what is said too. Those of `paths` that have no subtitles are transcribed on first use.
+        encoding: That of subtitle files that are not UTF-8 and have no byte-order mark.
+        library: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
+        encoder: A CLIP or SigLIP model, by hub name or folder; by default the one that the videos were indexed with.
+        overwrite: Replace a `timeline` or `explain` that is not this verb's own earlier drawing.
+        device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
+
+    Returns:
+        The moments, best first; none where there is no confident match.
+
+    Raises:
+        WhenaboutsError: An argument is out of range, there is no video to search, the model does not fit the videos, or
+            an output cannot be written.
     """
     query = _query(sentence)
     check_request(query, top, min_score)
+    period(since, until)  # refused before anything is encoded
     _check_outputs(query, clips, padding, timeline, explain)
     drawings = Outputs("find", [timeline, explain], overwrite, inputs=[sentence] if isinstance(query, Picture) else [])
     from whenabouts.search.searcher import Searcher
 
-    searcher = Searcher(library, model, encoder, subtitles)
+    searcher = Searcher(library, model, encoder, subtitles, speech=speech, encoding=encoding)
     if paths:
-        videos = _encoded([path for each in paths for path in listed(each)], searcher, encoder)
+        entries = _encoded([path for each in paths for path in listed(each)], searcher, encoder)
     else:
-        _encode_changed(searcher.library)
-        videos = None
-    found = searcher.search(query, videos=videos, top=top, min_score=min_score)
+        entries = _encode_changed(searcher.library)
+    videos = [entry.id for entry in entries] if paths else None
+    search = partial(searcher.search, query, videos=videos, min_score=min_score, since=since, until=until)
+    if isinstance(query, str):
+        from whenabouts.search.words.hearing import hear
+
+        @cache  # once is enough
+        def show_meanwhile() -> None:
+            for seen in search(top=min(top, 3)).moments:
+                log.info("found so far: %s in %s, scoring %.2f", clock_text(seen.start), seen.video, seen.score)
+
+        is_needed = not any(entry.recipe.width for entry in entries)
+        hear(searcher.words, entries, wait=False, is_needed=is_needed, on_speech=show_meanwhile)
+    found = search(top=top)
     _report(found, hint=min_score is None)
     if found.moments and clips is not None:
         save_clips(found.moments, Path(clips), padding)
@@ -72,8 +115,10 @@ def find(
         from whenabouts.exports.timeline import Curve, draw_timeline
 
         def curve_of(video: str) -> Curve:
-            relevance = searcher.relevance(query, video)
-            return Curve(searcher.pictures_of(video).row_edges(video)[: len(relevance) + 1], relevance)
+            relevance, entry = searcher.relevance(query, video), searcher.library.entry(video)
+            assert entry is not None
+            edges = row_edges(entry.recipe.seconds_per_row, entry.rows, entry.duration)
+            return Curve(edges[: len(relevance) + 1], relevance)
 
         with drawings.writing():
             draw_timeline(str(query), curve_of, found.moments, Path(timeline))
@@ -90,7 +135,7 @@ def _query(given: StrPath | Picture) -> str | Picture:
     suffix = Path(text).suffix.lower()
     # A sentence may end in a file's name, but a lone name that is missing is a mistake and no sentence.
     is_file = len(text.split()) == 1 or os.path.isfile(text)  # noqa: PTH113 (a sentence can be too long for a name)
-    if suffix in VIDEO_SUFFIXES and os.path.isfile(text):  # noqa: PTH113
+    if suffix in VIDEO_SUFFIXES | SOUND_SUFFIXES and os.path.isfile(text):  # noqa: PTH113
         raise WhenaboutsError(f'{text} is a video; the sentence comes first, as in: find "a dog barks" {text}')
     if not isinstance(given, str) or (is_file and suffix in PICTURE_SUFFIXES):
         return Picture.read(text)
@@ -114,17 +159,17 @@ def _check_outputs(
         check_drawing_name(drawing)
 
 
-def _encoded(paths: Sequence[StrPath], searcher: Searcher, encoder: StrPath | None) -> list[str]:
-    """The library ids of the videos at `paths`, encoded as the model's own were, or else as they were indexed."""
-    step, files = None, video_files(paths)
+def _encoded(paths: Sequence[StrPath], searcher: Searcher, encoder: StrPath | None) -> list[Entry]:
+    """The entries of the videos at `paths`, encoded as the model's own were, or else as they were indexed."""
+    step, files = None, video_files(paths, with_sound=True)
     if searcher.model is not None:
         encoder, step = searcher.model.encoder_for_videos(encoder), searcher.model.recipe.seconds_per_row
     elif recipe := _recipe_in_use(searcher.library, files, encoder):
         encoder, step = recipe.encoder, recipe.seconds_per_row
-    indexed = index_videos(files, searcher.library, encoder, step)
+    indexed = index_files(files, searcher.library, encoder, step)
     if not indexed.entries:
         raise indexed.failures[0] if indexed.failures else WhenaboutsError(f"no videos in {', '.join(map(str, paths))}")
-    return [entry.id for entry in indexed.entries]
+    return indexed.entries
 
 
 def _recipe_in_use(library: Library, files: Sequence[Path], encoder: StrPath | None) -> Recipe | None:
@@ -135,13 +180,13 @@ def _recipe_in_use(library: Library, files: Sequence[Path], encoder: StrPath | N
     return max(recipes, key=uses.__getitem__, default=None)
 
 
-def _encode_changed(library: Library) -> None:
+def _encode_changed(library: Library) -> list[Entry]:
     changed = defaultdict(list)
     for entry in library.entries():
         if entry.state() == "changed":
             changed[entry.recipe].append(entry.origin)
-    for recipe, files in changed.items():
-        index_videos(files, library, recipe.encoder, recipe.seconds_per_row)
+    indexed = (index_files(files, library, each.encoder, each.seconds_per_row) for each, files in changed.items())
+    return [entry for each in indexed for entry in each.entries]
 
 
 def _report(found: Found, hint: bool) -> None:
@@ -167,7 +212,7 @@ def _explain(searcher: Searcher, sentence: str, moments: Sequence[Moment], out: 
 
     best = next((moment for moment in moments if moment.matched == "picture"), None)
     if best is None:
-        log.warning("%s is not drawn: only subtitles matched", out)
+        log.warning("%s is not drawn: only words matched", out)
         return
     stream = searcher.pictures_of(best.video_id)
     windows = stream.shortlist.windows_of(best.video_id)

@@ -43,6 +43,7 @@ class Shortlist:
         windows = self._all
         if not scope.is_whole_library:
             windows = [window for video in scope.entries if video in entries for window in self.windows_of(video)]
+            windows = [window for window in windows if scope.reaches(window.video, window.start, window.end)]
         size = len(windows) if top is None else max(_FEWEST_WINDOWS, _WINDOWS_PER_MOMENT * top)
         if not self._model.shared_space or len(windows) <= max(2 * size, 0 if scope.is_whole_library else _FEW_WINDOWS):
             chosen, unread = [window for window in windows if _is_in(scope, window)], None
@@ -50,7 +51,7 @@ class Shortlist:
             estimates = self._estimate(sought)
             order = np.argsort(-estimates)
             if len(scope.entries) < len(entries) or not scope.is_whole_library:
-                order = order[[self._all[index].video in scope.entries for index in order]]
+                order = order[[scope.reaches(it.video, it.start, it.end) for it in map(self._all.__getitem__, order)]]
             chosen = list(islice((self._all[index] for index in order if _is_in(scope, self._all[index])), size))
             unread = estimates[order[size:]]
         # In one order however they were chosen, so that ties fall the same way.
@@ -75,7 +76,7 @@ class Shortlist:
 
 
 def _is_in(scope: Scope, window: Window) -> bool:
-    return window.video in scope.entries and scope.is_current(window.video)
+    return scope.reaches(window.video, window.start, window.end) and scope.is_current(window.video)
 
 
 class _Estimates:

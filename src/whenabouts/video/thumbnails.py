@@ -6,16 +6,33 @@ from pathlib import Path
 from PIL import Image
 
 from whenabouts.core.storage import StrPath
+from whenabouts.video.listening import is_sound_only
 from whenabouts.video.picture import Display
 from whenabouts.video.reader import read_video
+from whenabouts.video.sound_files import waveform_at
 
 
 def thumbnail(path: StrPath, seconds: float, max_side: int = 320) -> bytes:
-    """The frame on screen at `seconds`, or the last one where that is past the end, as a JPEG."""
-    with read_video(Path(path)) as reader:
-        frame = next(reader.frames_from(seconds)).frame
-        display = Display(reader.stream, frame)
-        pixels = display.pixels(frame, *display.size(frame, max_side))
+    """Take a small picture of a video. That of a file of sound is its waveform.
+
+    Args:
+        path: The video.
+        seconds: The time of the frame. Past the end, it is the last frame.
+        max_side: The most pixels along either side.
+
+    Returns:
+        A JPEG.
+
+    Raises:
+        UnreadableVideo: The file is missing, or is no video that can be decoded.
+    """
+    if is_sound_only(Path(path)):
+        (picture := Image.fromarray(waveform_at(Path(path), seconds))).thumbnail((max_side, max_side))
+    else:
+        with read_video(Path(path)) as reader:
+            frame = next(reader.frames_from(seconds)).frame
+            display = Display(reader.stream, frame)
+            picture = Image.fromarray(display.pixels(frame, *display.size(frame, max_side)))
     jpeg = BytesIO()
-    Image.fromarray(pixels).save(jpeg, "JPEG", quality=85)
+    picture.save(jpeg, "JPEG", quality=85)
     return jpeg.getvalue()

@@ -1,16 +1,27 @@
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import whenabouts
-from whenabouts.cli.options import DeviceOption, EncoderOption, LibraryOption, ModelOption, OverwriteOption
+from whenabouts.cli.options import (
+    DeviceOption,
+    EncoderOption,
+    EncodingOption,
+    LibraryOption,
+    ModelOption,
+    MomentsFormatOption,
+    OverwriteOption,
+    SinceOption,
+    SpeechOption,
+    UntilOption,
+)
 
 
 def find(
-    sentence: Annotated[str, Argument(help="What happens, or a picture file to look for.")],
+    sentence: Annotated[str, Argument(help="What happens or is said, or a picture file to look for.")],
     paths: Annotated[list[Path] | None, Argument(help="Videos or folders; by default, all that is indexed.")] = None,
     model: ModelOption = None,
     top: Annotated[int, Option(metavar="K", help="List at most this many moments.")] = 10,
@@ -18,14 +29,18 @@ def find(
         float | None,
         Option(metavar="X", help="From 0, which always lists, to 1.  [default: 0.5 to 0.8, by the length searched]"),
     ] = None,
-    format: Annotated[Literal["table", "json", "csv", "vtt"], Option(help="How to print the moments.")] = "table",
+    since: SinceOption = None,
+    until: UntilOption = None,
+    format: MomentsFormatOption = "table",
     clips: Annotated[Path | None, Option(metavar="DIR", help="Save each moment as a clip here.")] = None,
     padding: Annotated[float, Option(metavar="SECONDS", help="Add this before and after each clip.")] = 0.0,
     timeline: Annotated[
         Path | None, Option(metavar="FILE.png", help="Draw the moments over time, with thumbnails.")
     ] = None,
     explain: Annotated[Path | None, Option(metavar="FILE.png", help="Draw why the best moment was chosen.")] = None,
-    subtitles: Annotated[bool, Option(help="Search subtitle files beside the videos too.")] = True,
+    subtitles: Annotated[bool, Option(help="Search the subtitles beside the videos and inside them too.")] = True,
+    speech: SpeechOption = True,
+    encoding: EncodingOption = None,
     library: LibraryOption = None,
     encoder: EncoderOption = None,
     overwrite: OverwriteOption = False,
@@ -40,11 +55,15 @@ def find(
         model=model,
         top=top,
         min_score=min_score,
+        since=since,
+        until=until,
         clips=clips,
         padding=padding,
         timeline=timeline,
         explain=explain,
         subtitles=subtitles,
+        speech=speech,
+        encoding=encoding,
         library=library,
         encoder=encoder,
         overwrite=overwrite,
