@@ -17,7 +17,7 @@ class Footage:
         self.folder, self.library = data / "footage", library
         self.entries = {"web": whenabouts.index(features=self.folder / "web/features.h5", library=library).entries}
         for name, path in [*((name, self.folder / name) for name in FOLDERS[1:]), ("open", data / "videos/open")]:
-            self.entries[name] = whenabouts.index(path, library=library).entries
+            self.entries[name] = whenabouts.index(path, library=library, speech=False).entries
         self.labels = {name: labels.read(self.folder / name / "labels.jsonl") for name in FOLDERS}
         self.actions = labels.read(self.folder / "home/actions.jsonl")
         self.fixed_camera = labels.read(self.folder / "fixed-camera.jsonl")

@@ -16,7 +16,7 @@ from whenabouts.core.spans import Span, iou, label_iou
 
 
 def on_folder(footage, folder):
-    searcher = whenabouts.Searcher(footage.library, subtitles=False)
+    searcher = whenabouts.Searcher(footage.library, subtitles=False, speech=False)
     measure = {"web": _clips, "open": _absent, "fixed-camera": _occurrences}.get(folder, _first_answers)
     return measure(footage, searcher, folder)
 

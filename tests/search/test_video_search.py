@@ -71,7 +71,8 @@ def test_a_changed_video_never_answers_with_its_old_rows(film, still):
     searcher = Searcher()
     assert searcher.search(Picture.read(still)).moments[0].start == 2
     write_video(film, seconds=8, event=(6, 8))
-    assert searcher.search(Picture.read(still), min_score=0).moments == []
+    found = searcher.search(Picture.read(still), min_score=0)
+    assert (found.moments, found.videos, found.seconds) == ([], 0, 0)
     assert whenabouts.find(still)[0].start == 6
 
 

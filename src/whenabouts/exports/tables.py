@@ -29,7 +29,7 @@ def render(moments: Sequence[Moment], format: Format, query: str) -> str:
 
 
 def _json(moments: Sequence[Moment], query: str) -> str:
-    return json.dumps([moment.as_dict() for moment in moments], indent=2) + "\n"
+    return json.dumps([({"query": m.query} if m.query else {}) | m.as_dict() for m in moments], indent=2) + "\n"
 
 
 def _table(moments: Sequence[Moment], query: str) -> str:
@@ -40,6 +40,10 @@ def _table(moments: Sequence[Moment], query: str) -> str:
     if any(moment.recorded for moment in moments):
         columns.append(_aligned(["recorded", *map(_time_of_day, moments)], "<"))
     columns.append(_aligned(["video", *(printable(_from_here(moment)) for moment in moments)], "<"))
+    if any(moment.query for moment in moments):
+        columns.append(_aligned(["query", *(printable(moment.query or "") for moment in moments)], "<"))
+    if any(moment.note for moment in moments):
+        columns.append(_aligned(["note", *(printable(moment.note or "") for moment in moments)], "<"))
     if any(moment.words for moment in moments):
         columns.append(["matched", *(f"words: {printable(m.words)}" if m.words else m.matched for m in moments)])
     return "".join("  ".join(cells).rstrip() + "\n" for cells in zip(*columns, strict=True))
@@ -63,7 +67,7 @@ def _from_here(moment: Moment) -> str:
 def _csv(moments: Sequence[Moment], query: str) -> str:
     """With its query column, this is also a label file."""
     text = io.StringIO()
-    columns = ["video", "start", "end", "score", "matched", "words", "query", "recorded", "recorded_from"]
+    columns = ["video", "start", "end", "score", "matched", "words", "query", "recorded", "recorded_from", "note"]
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
     for moment in moments:

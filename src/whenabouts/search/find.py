@@ -61,7 +61,8 @@ def find(
         paths: Videos, files of sound or folders, encoded on first use. Without any, the whole library is searched.
         model: A trained model or its folder. Without one, no training is needed.
         top: The most moments to return, from 1 to 1,000.
-        min_score: The score that a moment needs, from 0 to 1. By default it rises with how much video is searched.
+        min_score: The score that a moment needs, from 0 to 1. By default 0.5, or less in a large search where no
+            moment is sure.
         since: Search only what was recorded from then on: a date, a time, or words such as `"yesterday 18:00"`.
         until: Search only what was recorded up to then. A day counts whole.
         clips: A folder for an MP4 of each moment.
@@ -108,7 +109,7 @@ def find(
         is_needed = not any(entry.recipe.width for entry in entries)
         hear(searcher.words, entries, wait=False, is_needed=is_needed, on_speech=show_meanwhile)
     found = search(top=top)
-    _report(found, hint=min_score is None)
+    _report(found)
     if found.moments and clips is not None:
         save_clips(found.moments, Path(clips), padding)
     if found.moments and timeline is not None:
@@ -189,7 +190,7 @@ def _encode_changed(library: Library) -> list[Entry]:
     return [entry for each in indexed for entry in each.entries]
 
 
-def _report(found: Found, hint: bool) -> None:
+def _report(found: Found) -> None:
     for path in dict.fromkeys(moment.path for moment in found.moments):
         if path and not path.exists():
             log.warning("%s is missing; if it has moved, index its new folder", path)
@@ -200,11 +201,10 @@ def _report(found: Found, hint: bool) -> None:
             for best in found.doubtful[:1]
         )
         log.warning("no confident match%s", nearest)
-    elif hint and (likely := sum(moment.score >= 0.5 for moment in found.doubtful)):
-        log.info(
-            f"{likely} more under the {found.min_score:.2f} needed in this much video; "
-            f"{setting('min_score', 0.5)} lists them"
-        )
+    if not found.moments and found.doubtful and found.doubtful[0].note:
+        log.warning("%s", found.doubtful[0].note)
+    if found.moments and found.moments[0].score < 0.5:
+        log.info("none of these is sure; each score is the chance that the moment is right")
 
 
 def _explain(searcher: Searcher, sentence: str, moments: Sequence[Moment], out: Path) -> None:

@@ -25,6 +25,8 @@ from whenabouts.search.stills import Picture
 from whenabouts.search.stream import Scope, Stream
 from whenabouts.search.words.stream import WordStream
 
+LEAST_FOR_WORDS = 0.25
+
 
 class Searcher:
     """A library kept loaded for many searches. Threads may share it, and it notices when the library changes.
@@ -83,7 +85,8 @@ class Searcher:
             query: The sentence, or a picture to look for.
             videos: The library ids of the videos to search; by default all.
             top: The most moments to return, from 1 to 1,000.
-            min_score: The score that a moment needs, from 0 to 1.
+            min_score: The score that a moment needs, from 0 to 1. By default 0.5, or less in a large search where
+                no moment is sure.
             exact: Run the model everywhere, with no shortlist.
             since: Search only what was recorded from then on: a date, a time, or words such as `"yesterday 18:00"`.
             until: Search only what was recorded up to then. A day counts whole.
@@ -100,8 +103,11 @@ class Searcher:
             found = [moment for stream in self._streams(scope) for moment in scope.locate(stream, query, top, exact)]
         ranked = dated(heapq.nlargest(top, found, key=lambda moment: moment.score), scope, self.library)
         least = default_min_score(scope.windows, ranked[0].score if ranked else 0) if min_score is None else min_score
-        confident = sum(moment.score >= least for moment in ranked)
-        return Found(ranked[:confident], ranked[confident:], least, len(scope.entries), scope.seconds, scope.undated)
+        # Words are seldom faintly right, so no lesser contenders are listed of them.
+        needed = {"picture": least, "words": max(least, LEAST_FOR_WORDS) if min_score is None else least}
+        moments = [moment for moment in ranked if moment.score >= needed[moment.matched]]
+        doubtful = [moment for moment in ranked if moment.score < needed[moment.matched]]
+        return Found(moments, doubtful, least, *scope.searched(), scope.undated)
 
     def relevance(self, query: str | Picture, video_id: str) -> Floats:
         """Say how well each row of a video fits a query.

@@ -73,6 +73,11 @@ class Scope:
         """About how many stretches of two minutes, or whole shorter videos, that is."""
         return sum(max(1, entry.duration / TRAINING_FREE_WINDOW_SECONDS) for entry in self.entries.values())
 
+    def searched(self) -> tuple[int, float]:
+        """How many videos and seconds a search covers now, which leaves out those that have changed."""
+        durations = [entry.duration for video, entry in self.entries.items() if self.is_current(video)]
+        return len(durations), sum(durations)
+
     def is_current(self, video: str) -> bool:
         """Whether its rows are still those of its file. A missing one, as on an unplugged drive, can be searched."""
         changed = self.entries[video].state() == "changed"

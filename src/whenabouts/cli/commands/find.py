@@ -27,7 +27,7 @@ def find(
     top: Annotated[int, Option(metavar="K", help="List at most this many moments.")] = 10,
     min_score: Annotated[
         float | None,
-        Option(metavar="X", help="From 0, which always lists, to 1.  [default: 0.5 to 0.8, by the length searched]"),
+        Option(metavar="X", help="From 0, which always lists, to 1.  [default: 0.5, or less if none is sure]"),
     ] = None,
     since: SinceOption = None,
     until: UntilOption = None,

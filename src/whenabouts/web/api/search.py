@@ -31,7 +31,7 @@ class LibraryState(BaseModel):
 class SearchRequest(Body):
     query: str = Field(examples=["a dog jumps into the lake"])
     top: int = Field(10, ge=1, le=MOST_MOMENTS)
-    min_score: float | None = Field(None, ge=0, le=1, description="By default 0.5 to 0.8, by the length searched.")
+    min_score: float | None = Field(None, ge=0, le=1, description="By default 0.5, or less where none is sure.")
     since: str | None = Field(None, examples=["yesterday 18:00"], description="Only what was recorded from then on.")
     until: str | None = Field(None, description="Only what was recorded up to then. A day counts whole.")
 
@@ -45,6 +45,7 @@ class FoundMoment(BaseModel):
     words: str | None = Field(description="What is said there, where that is what matched.")
     recorded: str | None = Field(description="The time of day at `start`, in ISO 8601 with the server's offset.")
     recorded_from: Literal["metadata", "name"] | None
+    note: str | None = Field(description="Set where the things of the sentence are seen, but not its action or order.")
     video_id: str
     duration: float
     has_file: bool = Field(description="False for imported features.")
