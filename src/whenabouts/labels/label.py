@@ -30,6 +30,10 @@ class Label:
     """The link to the row that it came from, as in `line 12`. No other row of that file has the same."""
     merged: tuple["Label", ...] = field(default=(), compare=False, repr=False)
     """Where several rows share its qid: each of them as it was read, with its own place, spans and fields."""
+    absent: bool = False
+    """The query is nowhere in this video."""
+    wrong: tuple[Span, ...] = ()
+    """Spans in which it does not happen."""
 
     @property
     def rows(self) -> tuple["Label", ...]:

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 class SpanWeights:
     """Of the terms in a candidate's logit with no training."""
 
-    match: float = 0
+    match: float = 0.45
     """How well its rows match, and how like they are to the rows that match best."""
-    scaled_match: float = 0
+    scaled_match: float = 1.1
     """How well they match, beside how well everyday sentences do."""
-    contrast: float = 0
+    contrast: float = 0.62
     """With the rest of the window."""
-    motion: float = 0
-    change: float = 0
+    motion: float = 0.7
+    change: float = 0.25
     """In the picture, at its two ends."""
-    log_length: float = 0
-    share: float = 0
+    log_length: float = 1.05
+    share: float = -1.3
     """Of the window that it fills."""
-    edges: float = 0
+    edges: float = 1.25
     """How many ends of the window it touches. Every event that was under way there is cut to that end."""
 
 
