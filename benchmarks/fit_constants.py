@@ -32,8 +32,8 @@ from whenabouts.networks.training_free import span_terms
 from whenabouts.settings.fitted import FITTED, ScoreWeights, SpanWeights
 from whenabouts.text.spacy_model import load_parser
 
-SPAN_SHARES = {"home": 1.7, "cctv": 1.0, "falls": 0.3, "captions": 3.0}
-DECISIVENESS = 1.6  # a likelihood's weights give long, safe spans; sharper ones overlap the truth more
+SPAN_SHARES = {"home": 1.0, "cctv": 1.0, "falls": 0.3, "captions": 4.0}
+DECISIVENESS = 1.5  # a likelihood's weights give long, safe spans; sharper ones overlap the truth more
 OTHER_VIDEOS, COMMON_NOUN = 4, 20
 
 
@@ -95,14 +95,21 @@ def presence_questions(footage, seed):
 
 
 def presence_examples(features, questions):
-    rows = []
-    for query, batch in batches(features, [question[:2] for question in questions]):
-        whole = torch.tensor([[[0.0, batch.durations[0]]]])
-        action = [each.item() for each in action_evidence(batch, [query], whole)]
-        rows.append(
-            [row_evidence(batch).amax(-1).mean().item(), log_tokens(batch).item(), bool(query.clause.things), *action]
+    model, by_video = Model.training_free(features.recipe), defaultdict(list)
+    for query, (_, video, is_there) in zip(understand(model, [each[0] for each in questions]), questions, strict=True):
+        by_video[video].append((query, is_there))
+    parts = []
+    for video, asked in by_video.items():
+        queries, window = (
+            [query for query, _ in asked],
+            model.windowing.cut(features, video, features.duration(video))[0],
         )
-    return torch.tensor(rows), torch.tensor([question[2] for question in questions])
+        batch = batch_of(model, features, [(window, query) for query in queries])
+        action = action_evidence(batch, queries, torch.tensor([0.0, window.end]).expand(len(queries), 1, 2))
+        is_action = torch.tensor([float(bool(query.clause.things)) for query in queries])
+        seen = row_evidence(batch).amax(-1).mean(-1), log_tokens(batch), is_action
+        parts.append(torch.stack([*seen, *(each[:, 0] for each in action)], 1))
+    return torch.cat(parts), torch.tensor([is_there for asked in by_video.values() for _, is_there in asked])
 
 
 def chances(rows):
@@ -176,8 +183,7 @@ def draw_reliability(held_out, path):
 def main(data, library, plot, report):
     footage = Footage(data, library)
     with torch.no_grad():
-        spans = {name: span_examples(footage.features, footage.labels[name]) for name in ("cctv", "falls")}
-        spans["home"] = span_examples(footage.features, footage.labels["home"] + footage.actions)
+        spans = {name: span_examples(footage.features, footage.labels[name]) for name in FOLDERS[1:]}
         for chosen in benchmark_sets(data)[1:]:
             captions = load(chosen.train, Source(features=chosen.features))
             spans["captions"] = span_examples(captions.features, captions.labels[::2])

@@ -46,7 +46,7 @@ def locate_sentences(
         own = [next(parts) for _ in parts_of(query)]
         if query.unwanted:
             whole = _without(own, whole, query.is_only_absence, top)
-        elif own:
+        elif query.steps or (own and own[0].is_one_scene):  # across cuts, coming into view is no arrival
             table = _in_order(own, whole) if query.steps else _changes(own[0], query.clause.change == "arrives")
             # The sentence read whole is the answer only where its parts give none as good.
             unconfirmed = whole.table * [1, 1, UNCONFIRMED, 1]

@@ -5,10 +5,12 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from whenabouts.data.batch import Batch
-from whenabouts.networks.evidence import everyday_of, match_of
+from whenabouts.networks.evidence import appearance_of, everyday_of, match_of
 
 LEAST_DROP = 0.45  # in the bank's spreads: a smaller dip does not end an occurrence
-CLEAR_RATIO = 1.5  # of that drop to the curve's usual step, from which its ends are surer than the network's
+ONE_SCENE = 0.55  # the most that unit rows lie from their mean where the picture does not cut between scenes
+# Of that drop to the curve's usual step, from which its ends beat the network's: in one scene, and across cuts.
+CLEAR_RATIOS = 1.5, 12.0
 CENTRING = 0.5  # the share of the everyday sentences' similarity that is taken off
 
 
@@ -29,6 +31,7 @@ class Runs:
         self._roughness = pad(match_of(batch, batch.text).centred.diff().abs(), (0, 1)).quantile(
             0.5, dim=1, keepdim=True
         )
+        self.is_one_scene = appearance_of(batch).spread[batch.video_of_query, None] < ONE_SCENE
         self._seconds, self._ends = (
             each[batch.video_of_query, None] for each in (batch.seconds_per_row, batch.durations)
         )
@@ -46,7 +49,7 @@ class Runs:
         first = torch.where(is_wall & (rows < peak), rows, -1).amax(1, keepdim=True) + 1
         last = torch.where(is_wall & (rows > peak), rows, len(rows)).amin(1, keepdim=True)
         run = (torch.cat([first, last], 1) * self._seconds).minimum(self._ends)
-        is_clear = (drop >= CLEAR_RATIO * self._roughness) & height.isfinite()
+        is_clear = (drop >= torch.where(self.is_one_scene, *CLEAR_RATIOS) * self._roughness) & height.isfinite()
         # An action may fill only a part of the time that its things are in view.
         own = torch.where(is_clear & ~self._is_action[:, None], run, span)
         taken = torch.cat([own[:, :1].minimum(run[:, :1]), own[:, 1:].maximum(run[:, 1:])], 1)

@@ -20,6 +20,7 @@ class WindowReading(NamedTuple):
     curves: Floats  # (3, steps), as in `Located`
     can_run_on: bool
     """An occurrence is as long as its thing stays, which may be many windows."""
+    is_one_scene: bool
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Located:
     """Likewise, how like the query each row is, in the bank's spreads."""
     row_chances: Floats
     """Likewise, the chance that each row by itself shows the query."""
+    is_one_scene: bool
+    """The picture does not cut, so what comes into view has arrived."""
 
     @property
     def moments(self) -> list[ScoredSpan]:
@@ -51,12 +54,14 @@ def joined(readings: Sequence[WindowReading], top: int, most_iou: float) -> Loca
         # One window's alternatives are apart already, but for their offsets.
         found = found[suppress(found[:, :SCORE], found[:, SCORE], top, most_iou if len(readings) > 1 else 1, iou)]
     curves, weight = np.zeros((3, readings[-1].window.last), np.float32), np.zeros(readings[-1].window.last, np.float32)
-    for window, _, _, own, _ in readings:
+    for window, _, _, own, *_ in readings:
         fade = np.bartlett(window.last - window.first + 2)[1:-1]
         curves[:, window.first : window.last] += fade * own.repeat(window.pooled, axis=1)[:, : len(fade)]
         weight[window.first : window.last] += fade
     bests = np.array([each[:, SEEN].max(initial=0) for each in placed])
-    return Located(found, [reading.window for reading in readings], bests, *curves / weight.clip(min=1e-9))
+    relevance, levels, chances = curves / weight.clip(min=1e-9)
+    is_one_scene = 2 * sum(each.is_one_scene for each in readings) > len(readings)
+    return Located(found, [each.window for each in readings], bests, relevance, levels, chances, is_one_scene)
 
 
 def _placed(table: Floats, window: Window) -> Floats:

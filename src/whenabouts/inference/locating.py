@@ -89,10 +89,11 @@ def _read(
     if runs:
         curves[1:] = runs.levels, seen_logit(row_evidence(batch)[:, 0], log_tokens(batch)[:, None]).sigmoid()
     results = _table(picks, spans, chances, seen), rest, torch.stack(curves, 1)
-    return [
-        WindowReading(window, found, others, curves, runs is not None and not query.clause.action)
-        for (window, query), found, others, curves in zip(asked, *(each.cpu().numpy() for each in results), strict=True)
-    ]
+    occurrences, runners_up, rows = (each.cpu().numpy() for each in results)
+    can_run_on = (~is_action & (runs is not None)).tolist()
+    is_one_scene = runs.is_one_scene[:, 0].tolist() if runs else [False] * len(asked)
+    windows = [window for window, _ in asked]
+    return list(map(WindowReading, windows, occurrences, runners_up, rows, can_run_on, is_one_scene))
 
 
 def _table(picks: Tensor, spans: Tensor, chances: Tensor, seen: Tensor) -> Tensor:

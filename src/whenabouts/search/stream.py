@@ -32,9 +32,8 @@ class Scope:
     """The names of those that were left out of a period because their time is not known."""
     _left_out: set[str] = field(default_factory=set)
 
-    @cached_property
-    def seconds(self) -> float:
-        return sum(self.parts[id].length if id in self.parts else entry.duration for id, entry in self.entries.items())
+    def _seconds_of(self, video: str) -> float:
+        return self.parts[video].length if video in self.parts else self.entries[video].duration
 
     def during(self, period: Period, times: Mapping[str, Recorded]) -> Scope:
         """What was recorded in a period, given the videos' times by id."""
@@ -71,11 +70,11 @@ class Scope:
     @cached_property
     def windows(self) -> float:
         """About how many stretches of two minutes, or whole shorter videos, that is."""
-        return sum(max(1, entry.duration / TRAINING_FREE_WINDOW_SECONDS) for entry in self.entries.values())
+        return sum(max(1, self._seconds_of(video) / TRAINING_FREE_WINDOW_SECONDS) for video in self.entries)
 
     def searched(self) -> tuple[int, float]:
         """How many videos and seconds a search covers now, which leaves out those that have changed."""
-        durations = [entry.duration for video, entry in self.entries.items() if self.is_current(video)]
+        durations = [self._seconds_of(video) for video in self.entries if self.is_current(video)]
         return len(durations), sum(durations)
 
     def is_current(self, video: str) -> bool:

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 class SpanWeights:
     """Of the terms in a candidate's logit with no training."""
 
-    match: float = 0.45
+    match: float = 0.21
     """How well its rows match, and how like they are to the rows that match best."""
-    scaled_match: float = 1.1
+    scaled_match: float = 0.98
     """How well they match, beside how well everyday sentences do."""
-    contrast: float = 0.62
+    contrast: float = 0.55
     """With the rest of the window."""
-    motion: float = 0.7
-    change: float = 0.25
+    motion: float = 0.6
+    change: float = 0.26
     """In the picture, at its two ends."""
-    log_length: float = 1.05
-    share: float = -1.3
+    log_length: float = 1.09
+    share: float = -2.39
     """Of the window that it fills."""
-    edges: float = 1.25
+    edges: float = 1.33
     """How many ends of the window it touches. Every event that was under way there is cut to that end."""
 
 
@@ -27,13 +27,13 @@ class SpanWeights:
 class ScoreWeights:
     """Of the terms in the logits that a moment's things are seen, and that its action then happens."""
 
-    evidence: float = 1.87
-    log_tokens: float = -0.9
-    bias: float = -2.19
-    action_lead: float = 0.48
-    action_stillness: float = -6.13
-    bare_action: float = -1.31
-    action_bias: float = 2.35
+    evidence: float = 2.03
+    log_tokens: float = -0.92
+    bias: float = -2.1
+    action_lead: float = -0.27
+    action_stillness: float = -6.2
+    bare_action: float = -0.31
+    action_bias: float = 2.38
 
 
 @dataclass(frozen=True)
