@@ -19,7 +19,7 @@ class Label:
     video: str
     """The video's file name, path or id."""
     spans: tuple[Span, ...] = ()
-    """All are right answers. None at all means not labelled yet."""
+    """All are right answers. With none, and neither `absent` nor `wrong`, it is not labelled yet."""
     duration: float | None = None
     """The video's, in seconds, where it is known."""
     group: str | None = None
@@ -47,5 +47,14 @@ class Label:
 
     @property
     def sentence(self) -> str:
-        """The query, less the differences that leave it the same sentence."""
-        return " ".join(unicodedata.normalize("NFC", self.query).casefold().split()).rstrip(".")
+        return sentence_of(self.query)
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether it says anything: where the query is, or where it is not."""
+        return bool(self.spans or self.absent or self.wrong)
+
+
+def sentence_of(query: str) -> str:
+    """The query, less the differences that leave it the same sentence."""
+    return " ".join(unicodedata.normalize("NFC", query).casefold().split()).rstrip(".")

@@ -13,7 +13,7 @@ RECALL_IOUS = 0.1, 0.3, 0.5, 0.7
 MAP_IOUS = np.arange(50, 100, 5) / 100
 MAP_MOMENTS = 10
 # An IoU that is 0.5 on paper is 0.5 give or take rounding, and must count the same either way.
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 _ANSWERS_AT_ONCE = 2**17
 
 
@@ -41,7 +41,7 @@ def per_query(
     counts = np.array([min(len(ranked), MAP_MOMENTS) for ranked in moments])
     flat = np.fromiter(chain.from_iterable(chain.from_iterable(ranked[:MAP_MOMENTS] for ranked in moments)), float)
     found[np.arange(MAP_MOMENTS) < counts[:, None]] = flat.reshape(-1, 3)[:, :2]
-    margin = _ROUNDING if strict else -_ROUNDING
+    margin = ROUNDING if strict else -ROUNDING
     best = np.zeros((len(answers), MAP_MOMENTS))
     precision = np.zeros((len(answers), len(MAP_IOUS)))
     for count, alike in by_size([len(spans) for spans in answers]):
