@@ -11,10 +11,12 @@ from .inference.model import Model as Model
 from .labels.label import Label as Label
 from .library.catalogue import Library as Library
 from .metrics.evaluation import evaluate as evaluate
+from .search.detect import detect as detect
 from .search.find import find as find
 from .search.index import index as index
 from .search.predict import predict as predict
 from .search.searcher import Searcher as Searcher
+from .search.suggest import suggest as suggest
 from .search.transcript import transcript as transcript
 from .search.watch import watch as watch
 from .studies.study import study as study

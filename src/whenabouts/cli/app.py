@@ -12,6 +12,7 @@ import typer
 from whenabouts.cli.commands import (
     audit,
     demo,
+    detect,
     evaluate,
     find,
     index,
@@ -38,7 +39,7 @@ app = typer.Typer(
 )
 for command in find.find, index.index, train.train, train.settings, predict.predict, evaluate.evaluate, audit.audit:
     app.command()(command)
-for command in transcript.transcript, train.parse, study.study, serve.serve, demo.demo:
+for command in detect.detect, detect.suggest, transcript.transcript, train.parse, study.study, serve.serve, demo.demo:
     app.command()(command)
 app.add_typer(library.group, name="library")
 app.add_typer(labels.group, name="labels")

@@ -12,6 +12,7 @@ from whenabouts.labels.formats import table
 from whenabouts.labels.label import Label
 from whenabouts.labels.problems import Row, counted
 from whenabouts.labels.reading import Labels, collection_paused, origin_of, parse, usable_labels
+from whenabouts.library.feature_files import FeatureFiles, open_features
 from whenabouts.library.recipe import FeatureSource
 from whenabouts.video.names import NEAR_MATCHES, match_names, videos_in
 
@@ -35,6 +36,27 @@ def load(labels: Labels, source: Source, seconds_per_row: float | None = None) -
     return load_together([labels], source, seconds_per_row)[0]
 
 
+def load_with_the_rest(
+    labels: Labels, source: Source, seconds_per_row: float | None = None
+) -> tuple[Labelled, dict[str, float]]:
+    """As `load`, with the source's other videos among the features too; and the duration of each video."""
+    given = load(labels, source, seconds_per_row)
+    durations = {label.video: label.duration or 0.0 for label in given.labels}
+    if isinstance(files := given.features, FeatureFiles):
+        rest = set(files.videos) - set(files.look_up(durations).values())
+        return given, durations | {video: known for video in sorted(rest) if (known := files.duration(video))}
+    from whenabouts.library.indexing import encode_videos
+
+    named, recipe = set(given.video_files.values()), given.features.recipe
+    others = {name: path for name, path in videos_in(Path(source.videos or "")).items() if path not in named}
+    paths = others | {video: given.video_files[video] for video in durations}
+    features = encode_videos(
+        paths, source.library, recipe.encoder, seconds_per_row=recipe.seconds_per_row, skip_unreadable=True
+    )
+    rest_durations = {video: features.duration(video) for video in features.entries}
+    return replace(given, features=features, video_files=paths), rest_durations | durations
+
+
 def load_together(label_sets: Sequence[Labels], source: Source, seconds_per_row: float | None = None) -> list[Labelled]:
     """Load several sets of labels, such as training and validation, over one source of features.
 
@@ -46,8 +68,6 @@ def load_together(label_sets: Sequence[Labels], source: Source, seconds_per_row:
     wanted = list(dict.fromkeys(label.video for _, labels, _ in sets for label in labels))
     features: FeatureSource
     if source.videos is None:
-        from whenabouts.library.feature_files import open_features
-
         features = opened = open_features(source.feature_paths, source.encoder)
         found, files = opened.look_up(wanted), {}
         _mind_missing(wanted, found, opened.videos, str(opened), source.skip_missing)

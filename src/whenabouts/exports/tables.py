@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -46,6 +48,20 @@ def _table(moments: Sequence[Moment], query: str) -> str:
         columns.append(_aligned(["note", *(printable(moment.note or "") for moment in moments)], "<"))
     if any(moment.words for moment in moments):
         columns.append(["matched", *(f"words: {printable(m.words)}" if m.words else m.matched for m in moments)])
+    return "".join("  ".join(cells).rstrip() + "\n" for cells in zip(*columns, strict=True))
+
+
+def totals(moments: Sequence[Moment]) -> str:
+    """How often and for how long each query happens: in each video, and in all where there are several."""
+    lengths: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for moment in moments:
+        lengths[moment.query or ""][_from_here(moment)].append(moment.end - moment.start)
+    rows = [("count", "time", "query", "video")]
+    for query, by_video in lengths.items():
+        in_all = [("(all)", list(chain.from_iterable(by_video.values())))] * (len(by_video) > 1)
+        for video, own in [*by_video.items(), *in_all]:
+            rows.append((f"{len(own):,}", clock_text(sum(own)), printable(query), printable(video)))
+    columns = [_aligned(cells, ">" if place < 2 else "<") for place, cells in enumerate(zip(*rows, strict=True))]
     return "".join("  ".join(cells).rstrip() + "\n" for cells in zip(*columns, strict=True))
 
 

@@ -10,7 +10,8 @@ from whenabouts.inference.extents import LEAST_DROP
 from whenabouts.inference.joining import END, SCORE, SEEN, START, Located
 from whenabouts.inference.locating import MOST_OCCURRENCES, Request, locate
 from whenabouts.inference.model import Model
-from whenabouts.inference.query import Query, understand
+from whenabouts.inference.query import EncodedTexts, Query, understand
+from whenabouts.inference.routing import readers_of
 from whenabouts.inference.scoring import UNCONFIRMED
 from whenabouts.inference.search_size import given_the_search
 from whenabouts.labels.label import Label
@@ -23,10 +24,21 @@ LONGEST_WAIT = 10.0  # seconds between two steps, unless they last longer themse
 
 def locate_labels(model: Model, features: FeatureSource, labels: Sequence[Label], top: int = 10) -> list[Located]:
     """Each label's query in its own video, with alternatives, as recall and mAP want."""
-    queries = understand(model, [label.query for label in labels])
-    windows = (model.windowing.cut(features, label.video, label.duration or 0.0) for label in labels)
-    found = locate_sentences(model, features, list(map(Request, queries, windows)), top, alternatives=True)
-    return [given_the_search([each])[0] for each in found]
+    found: dict[int, Located] = {}
+    for index, label in enumerate(labels if model.taught else ()):
+        if model.taught and (number := model.taught.number_of(label.query)) is not None:
+            own = model.taught.locate(features, label.video, label.duration or 0.0, [number], top)
+            found |= {index: own[0]} if own else {}
+    rest, known = [index for index in range(len(labels)) if index not in found], EncodedTexts()
+    readers = readers_of(model, [labels[index].query for index in rest], known)
+    for reader in set(readers):
+        indices = [index for index, its in zip(rest, readers, strict=True) if its is reader]
+        asked = [labels[index] for index in indices]
+        queries = understand(reader, [label.query for label in asked], known)
+        windows = (reader.windowing.cut(features, label.video, label.duration or 0.0) for label in asked)
+        answers = locate_sentences(reader, features, list(map(Request, queries, windows)), top, alternatives=True)
+        found |= {index: given_the_search([each])[0] for index, each in zip(indices, answers, strict=True)}
+    return [found[index] for index in range(len(labels))]
 
 
 def locate_sentences(

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from whenabouts.core import devices
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.storage import check_format_version, replacing, write_text
 from whenabouts.data.windows import Windowing
+from whenabouts.inference.taught import Taught, TaughtDescription
 from whenabouts.library.recipe import Recipe
 from whenabouts.library.row_statistics import RowStatistics
 from whenabouts.networks.build import build_network
@@ -25,6 +25,7 @@ from whenabouts.settings.training import Settings
 FORMAT_VERSION = 2
 DESCRIPTION = "model.json"
 ALLOWED_BACKBONES = "WHENABOUTS_BACKBONES"
+_TAUGHT, _SENTENCES = "taught.", "known_sentences"
 
 
 class Description(BaseModel):
@@ -39,6 +40,7 @@ class Description(BaseModel):
     sharpness: float
     text_pooling: str | None = "mean"  # the first release knew no other
     row_statistics: RowStatistics | None = None
+    least_likeness: float = 0.0
 
 
 def check_vacant(folder: Path, overwrite: bool) -> None:
@@ -50,20 +52,27 @@ def check_vacant(folder: Path, overwrite: bool) -> None:
         )
 
 
-def write_folder(folder: Path, description: Description, networks: Sequence[nn.Module]) -> None:
+def write_folder(folder: Path, model: Any) -> None:
+    description, networks = Description.model_validate(model, from_attributes=True), model.networks
     state = nn.ModuleList(networks).state_dict()
+    if model.taught:
+        state |= {_TAUGHT + name: values for name, values in model.taught.tensors().items()}
+    if model.known_sentences is not None:
+        state[_SENTENCES] = model.known_sentences
     weights = save({name: values.cpu().contiguous().clone() for name, values in state.items()})
     checksum = hashlib.sha256(weights).hexdigest()
     with replacing(_weights_file(folder, checksum)) as scratch:
         scratch.write_bytes(weights)
     stored = {"format_version": FORMAT_VERSION, **description.model_dump(mode="json")}
     stored |= {"networks": len(networks), "weights_sha256": checksum}
+    stored["taught"] = model.taught and model.taught.description.model_dump(mode="json")
     write_text(folder / DESCRIPTION, json.dumps(stored, indent=2) + "\n")
     for older in set(folder.glob(f"weights-{'[0-9a-f]' * 12}.safetensors")) - {_weights_file(folder, checksum)}:
         older.unlink()
 
 
-def read_folder(folder: Path, backbone: str | None) -> tuple[Description, list[nn.Module]]:
+def read_folder(folder: Path, backbone: str | None) -> dict[str, Any]:
+    """The fields of the model."""
     if not (folder / DESCRIPTION).is_file():
         cure = f"give the {setting('out')} of a finished `train`"
         raise WhenaboutsError(f"{folder} is not a model: it has no {DESCRIPTION}; {cure}")
@@ -71,6 +80,7 @@ def read_folder(folder: Path, backbone: str | None) -> tuple[Description, list[n
     try:
         stored = _up_to_date(json.loads((folder / DESCRIPTION).read_bytes()), what)
         description = Description.model_validate(stored)
+        classes = TaughtDescription.model_validate(stored["taught"]) if stored.get("taught") else None
         count, checksum = int(stored["networks"]), str(stored["weights_sha256"])
     except (ValueError, KeyError, TypeError) as error:
         raise WhenaboutsError(f"{what} is damaged: {DESCRIPTION} cannot be read; restore it or train again") from error
@@ -84,10 +94,13 @@ def read_folder(folder: Path, backbone: str | None) -> tuple[Description, list[n
     inputs = Inputs(recipe.width, description.text_width, recipe.encoder == description.text_encoder)
     networks = nn.ModuleList(build_network(description.settings, inputs) for _ in range(count))
     try:
-        networks.load_state_dict(load(weights))
-    except (RuntimeError, SafetensorError) as error:
+        state = load(weights)
+        own = {name.removeprefix(_TAUGHT): state.pop(name) for name in list(state) if name.startswith(_TAUGHT)}
+        more = {"taught": classes and Taught.of(classes, own), "known_sentences": state.pop(_SENTENCES, None)}
+        networks.load_state_dict(state)
+    except (RuntimeError, KeyError, SafetensorError) as error:
         raise WhenaboutsError(f"{what} is damaged: its weights do not fit its settings; restore it") from error
-    return description, list(networks.eval().to(devices.device()))
+    return {**dict(description), **more, "networks": list(networks.eval().to(devices.device()))}
 
 
 def _up_to_date(stored: Any, what: str) -> dict[str, Any]:

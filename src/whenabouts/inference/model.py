@@ -17,10 +17,12 @@ from whenabouts.core import devices
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.storage import StrPath
 from whenabouts.data.batch import Batch
+from whenabouts.data.options import Source
 from whenabouts.data.windows import FEWEST_STEPS, Windowing
 from whenabouts.encoders.bank import SentenceBank
 from whenabouts.encoders.interface import TextEncoder
 from whenabouts.inference.decoder import Beliefs
+from whenabouts.inference.taught import Taught
 from whenabouts.library.recipe import FeatureSource, Recipe
 from whenabouts.library.row_statistics import RowStatistics
 from whenabouts.networks.presence import untrained_presence
@@ -59,6 +61,17 @@ class Model:
     """That of the sentence vectors which it was trained on. None stands for the text encoder's own."""
     row_statistics: RowStatistics | None = field(default=None, repr=False)
     """Of the features that it was trained on, where those name no encoder."""
+    taught: Taught | None = field(default=None, repr=False)
+    """The classes that it answers from their examples."""
+    known_sentences: Tensor | None = field(default=None, repr=False)
+    """A sample of those that its networks learnt from. None lets the networks answer every sentence."""
+    least_likeness: float = 0.0
+    """To one of those, below which a sentence gets the answer that it had with no training."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The queries that it was taught by examples, which `detect` looks for."""
+        return self.taught.names if self.taught else ()
 
     @staticmethod
     def training_free(recipe: Recipe) -> Model:
@@ -88,8 +101,7 @@ class Model:
         """
         from whenabouts.inference.folder import read_folder
 
-        description, networks = read_folder(Path(path), backbone)
-        return Model(networks=networks, **dict(description))
+        return Model(**read_folder(Path(path), backbone))
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write the model to a folder, whole or not at all.
@@ -101,12 +113,12 @@ class Model:
         Raises:
             WhenaboutsError: The model is not trained, or the folder is taken or cannot be written.
         """
-        from whenabouts.inference.folder import Description, check_vacant, write_folder
+        from whenabouts.inference.folder import check_vacant, write_folder
 
         if self.settings is None:
             raise WhenaboutsError("the training-free model has nothing to save")
         check_vacant(Path(path), overwrite)
-        write_folder(Path(path), Description.model_validate(self, from_attributes=True), self.networks)
+        write_folder(Path(path), self)
 
     @property
     def shared_space(self) -> bool:
@@ -152,6 +164,10 @@ class Model:
         if asked_for is not None and encoders.canonical_name(asked_for) != own:
             raise WhenaboutsError(f"the model was trained on {own}, not {asked_for}; leave out {setting('encoder')}")
         return own
+
+    def source_for(self, source: Source) -> Source:
+        """The same, with videos to be encoded as the model's own were."""
+        return source if source.videos is None else replace(source, encoder=self.encoder_for_videos(source.encoder))
 
     def check_rows(self, features: FeatureSource, videos: Sequence[str]) -> None:
         """`check`, and refuse rows that are plainly another extractor's. It reads a sample, so call it once."""

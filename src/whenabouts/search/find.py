@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import math
 import os
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from whenabouts import encoders
 from whenabouts.core.console import log
 from whenabouts.core.device_choice import on_device
 from whenabouts.core.errors import WhenaboutsError, setting
@@ -20,13 +18,12 @@ from whenabouts.core.rows import row_edges
 from whenabouts.core.spans import ScoredSpan, clock_text
 from whenabouts.core.storage import StrPath, check_drawing_name, listed
 from whenabouts.exports.clips import save_clips
-from whenabouts.library.catalogue import Entry, Library
-from whenabouts.library.recipe import Recipe
-from whenabouts.search.files import index_files
+from whenabouts.library.catalogue import Library
+from whenabouts.search.files import encode_changed, encoded
 from whenabouts.search.period import When, period
 from whenabouts.search.request import check_request
 from whenabouts.search.stills import PICTURE_SUFFIXES, Picture
-from whenabouts.video.files import SOUND_SUFFIXES, VIDEO_SUFFIXES, video_files
+from whenabouts.video.files import SOUND_SUFFIXES, VIDEO_SUFFIXES
 
 if TYPE_CHECKING:
     from whenabouts.inference.model import Model
@@ -93,9 +90,9 @@ def find(
 
     searcher = Searcher(library, model, encoder, subtitles, speech=speech, encoding=encoding)
     if paths:
-        entries = _encoded([path for each in paths for path in listed(each)], searcher, encoder)
+        entries = encoded([path for each in paths for path in listed(each)], searcher, encoder)
     else:
-        entries = _encode_changed(searcher.library)
+        entries = encode_changed(searcher.library)
     videos = [entry.id for entry in entries] if paths else None
     search = partial(searcher.search, query, videos=videos, min_score=min_score, since=since, until=until)
     if isinstance(query, str):
@@ -160,36 +157,6 @@ def _check_outputs(
         check_drawing_name(drawing)
 
 
-def _encoded(paths: Sequence[StrPath], searcher: Searcher, encoder: StrPath | None) -> list[Entry]:
-    """The entries of the videos at `paths`, encoded as the model's own were, or else as they were indexed."""
-    step, files = None, video_files(paths, with_sound=True)
-    if searcher.model is not None:
-        encoder, step = searcher.model.encoder_for_videos(encoder), searcher.model.recipe.seconds_per_row
-    elif recipe := _recipe_in_use(searcher.library, files, encoder):
-        encoder, step = recipe.encoder, recipe.seconds_per_row
-    indexed = index_files(files, searcher.library, encoder, step)
-    if not indexed.entries:
-        raise indexed.failures[0] if indexed.failures else WhenaboutsError(f"no videos in {', '.join(map(str, paths))}")
-    return indexed.entries
-
-
-def _recipe_in_use(library: Library, files: Sequence[Path], encoder: StrPath | None) -> Recipe | None:
-    """That under which most of the files are indexed; in a tie, the one that a search of the whole library takes."""
-    name = None if encoder is None else encoders.canonical_name(encoder)
-    uses = Counter(entry.recipe for file in files for entry in library.entries_from(file))
-    recipes = [recipe for recipe in library.recipes() if uses[recipe] and name in (None, recipe.encoder)]
-    return max(recipes, key=uses.__getitem__, default=None)
-
-
-def _encode_changed(library: Library) -> list[Entry]:
-    changed = defaultdict(list)
-    for entry in library.entries():
-        if entry.state() == "changed":
-            changed[entry.recipe].append(entry.origin)
-    indexed = (index_files(files, library, each.encoder, each.seconds_per_row) for each, files in changed.items())
-    return [entry for each in indexed for entry in each.entries]
-
-
 def _report(found: Found) -> None:
     for path in dict.fromkeys(moment.path for moment in found.moments):
         if path and not path.exists():
@@ -214,7 +181,10 @@ def _explain(searcher: Searcher, sentence: str, moments: Sequence[Moment], out: 
     if best is None:
         log.warning("%s is not drawn: only words matched", out)
         return
-    stream = searcher.pictures_of(best.video_id)
+    if searcher.pictures_of(best.video_id).is_taught(sentence):
+        log.warning("%s is not drawn: examples answer this query, and %s shows their curve", out, setting("timeline"))
+        return
+    stream = searcher.pictures_of(best.video_id).for_words(sentence)
     windows = stream.shortlist.windows_of(best.video_id)
     window = min(windows, key=lambda window: abs(window.start + window.end - best.start - best.end))
     explain(stream.model, stream.features, sentence, window, ScoredSpan(best.start, best.end, best.score), out)

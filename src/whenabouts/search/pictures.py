@@ -1,7 +1,7 @@
 """The stream of pictures: the library's rows of one recipe, and the model that reads them."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -16,6 +16,7 @@ from whenabouts.inference.joining import Located
 from whenabouts.inference.locating import Request
 from whenabouts.inference.model import Model
 from whenabouts.inference.query import Query, understand
+from whenabouts.inference.routing import readers_of
 from whenabouts.inference.search_size import given_the_search
 from whenabouts.library.catalogue import Entry, LibraryFeatures
 from whenabouts.search.shortlist import Shortlist
@@ -35,12 +36,44 @@ class PictureStream:
         self.features, self.model = features, model
         self.shortlist = Shortlist(features, model)
 
+    def for_words(self, sentence: str) -> "PictureStream":
+        """The stream that answers a sentence where no class does."""
+        return self if _reader(self.model, sentence) is self.model else self._untrained
+
+    def is_taught(self, query: str | Picture) -> bool:
+        return (
+            isinstance(query, str) and self.model.taught is not None and self.model.taught.number_of(query) is not None
+        )
+
+    @cached_property
+    def _untrained(self) -> "PictureStream":
+        return PictureStream(self.features, Model.training_free(self.model.recipe))
+
     def prepare(self, scope: Scope) -> None:
         self.shortlist.prepare()
         if self.model.settings is None:
             fetch_parser()
 
     def locate(self, query: str | Picture, scope: Scope, top: int, exact: bool) -> list[Moment]:
+        if not isinstance(query, str):
+            return self._by_shortlist(query, scope, top, exact)
+        moments, unfamiliar = [], scope.entries.keys() & self.features.entries.keys()
+        for video in filter(scope.is_current, sorted(unfamiliar)) if self.is_taught(query) else ():
+            if found := self._by_examples(query, video, top):
+                moments += [_moment(scope.entries[video], *span) for span in found.moments]
+                unfamiliar.remove(video)
+        if unfamiliar and (self.model.shared_space or not self.is_taught(query)):
+            by_words = self.for_words(query)._by_shortlist(query, scope, top, exact)
+            moments += [moment for moment in by_words if moment.video_id in unfamiliar]
+        return moments
+
+    def _by_examples(self, sentence: str, video: str, top: int) -> Located | None:
+        if not self.model.taught or (number := self.model.taught.number_of(sentence)) is None:
+            return None
+        found = self.model.taught.locate(self.features, video, self.features.duration(video), [number], top)
+        return found[0] if found else None
+
+    def _by_shortlist(self, query: str | Picture, scope: Scope, top: int, exact: bool) -> list[Moment]:
         sought = query.row(self.model.recipe) if isinstance(query, Picture) else _understood(self.model, query)
         windows, unread = self.shortlist.choose(sought, scope, None if exact else top)
         by_video = {video: list(own) for video, own in groupby(windows, lambda window: window.video)}
@@ -59,8 +92,11 @@ class PictureStream:
     def relevance(self, query: str | Picture, video: str) -> Floats:
         if isinstance(query, Picture):
             return likeness_score(self._cosines(query.row(self.model.recipe), video))
-        request = Request(_understood(self.model, query), self.shortlist.windows_of(video))
-        return locate_sentences(self.model, self.features, [request], top=1)[0].relevance
+        if found := self._by_examples(query, video, top=1):
+            return found.relevance
+        stream = self.for_words(query)
+        request = Request(_understood(stream.model, query), stream.shortlist.windows_of(video))
+        return locate_sentences(stream.model, self.features, [request], top=1)[0].relevance
 
     def row_edges(self, video: str) -> Floats:
         entry = self.features.entries[video]
@@ -98,6 +134,11 @@ def _unconfirmed(query: Query) -> str:
     if query.steps:
         return "its parts may be seen, but not in that order"
     return f"“{clause.things or clause.subject}” is seen, but “{clause.action.strip()}” is not confirmed"
+
+
+@lru_cache(maxsize=8)
+def _reader(model: Model, sentence: str) -> Model:
+    return readers_of(model, [sentence])[0]
 
 
 @lru_cache(maxsize=8)  # a search is followed by requests for its videos' relevance

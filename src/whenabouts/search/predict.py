@@ -1,7 +1,6 @@
 """`whenabouts.predict`: a model's moments for each query of a label file."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Unpack
 
 from whenabouts.core.console import progress
@@ -64,8 +63,7 @@ def stream_predictions(labels: Labels, model: Model | StrPath | None, source: So
     """Check and load everything, then make the predictions a few at a time, as they are asked for."""
     if model is not None and not isinstance(model, Model):
         model = Model.load(model)
-    if model is not None and source.videos is not None:
-        source = replace(source, encoder=model.encoder_for_videos(source.encoder))
+    source = model.source_for(source) if model else source
     labelled = loading.load(labels, source, model.recipe.seconds_per_row if model else None)
     model = model or Model.training_free(labelled.features.recipe)
     model.check_rows(labelled.features, list(dict.fromkeys(label.video for label in labelled.labels)))

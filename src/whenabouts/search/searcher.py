@@ -14,6 +14,7 @@ from whenabouts.core.spans import Floats
 from whenabouts.core.storage import StrPath
 from whenabouts.inference.model import Model
 from whenabouts.inference.search_size import default_min_score
+from whenabouts.inference.taught import THRESHOLD
 from whenabouts.labels.problems import counted
 from whenabouts.library.catalogue import Entry, Library
 from whenabouts.library.recipe import SOUND_ONLY, Recipe
@@ -102,7 +103,9 @@ class Searcher:
             scope = narrowed(self._scope(videos), self.library, period(since, until))
             found = [moment for stream in self._streams(scope) for moment in scope.locate(stream, query, top, exact)]
         ranked = dated(heapq.nlargest(top, found, key=lambda moment: moment.score), scope, self.library)
-        least = default_min_score(scope.windows, ranked[0].score if ranked else 0) if min_score is None else min_score
+        usual = default_min_score(scope.windows, ranked[0].score if ranked else 0)
+        usual = THRESHOLD if any(stream.is_taught(query) for stream in self._pictures) else usual
+        least = usual if min_score is None else min_score
         # Words are seldom faintly right, so no lesser contenders are listed of them.
         needed = {"picture": least, "words": max(least, LEAST_FOR_WORDS) if min_score is None else least}
         moments = [moment for moment in ranked if moment.score >= needed[moment.matched]]
@@ -137,13 +140,19 @@ class Searcher:
     def warm(self) -> None:
         """Load all that a search needs, so that the first is as quick as the rest."""
         if self.library.recipes() or self.library.entries(SOUND_ONLY):
-            self.search("something happens")
+            self.search(self.model.classes[0] if self.model and not self.model.networks else "something happens")
 
     def pictures_of(self, video_id: str) -> PictureStream:
         """The rows and the model by which the video with this id is searched."""
         with self._turn, using(self._device):
             self._scope([video_id])
             return next(stream for stream in self._pictures if video_id in stream.features.entries)
+
+    def pictures_in(self, videos: Collection[str] | None) -> tuple[Scope, list[PictureStream]]:
+        """The videos with these ids, or else all, and the streams that hold them."""
+        with self._turn, using(self._device):
+            scope = self._scope(videos)
+            return scope, [each for each in self._streams(scope) if isinstance(each, PictureStream)]
 
     def _streams(self, scope: Scope) -> list[Stream]:
         used = (each for each in self._pictures if not each.features.entries.keys().isdisjoint(scope.entries))

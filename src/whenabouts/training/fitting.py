@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 from pathlib import Path
 
 import torch
@@ -61,8 +62,9 @@ def fit(
     checkpoint: Path | None = None,
     watch: Watcher | None = None,
     sentences: EncodedTexts | None = None,
+    start: Model | None = None,
 ) -> Fitted:
-    """Labels need durations, as `loading.load` gives them."""
+    """Labels need durations, as `loading.load` gives them. The networks begin as those of `start`."""
     if not any(label.spans for label in labels):
         raise WhenaboutsError("no label has a span, so there is nothing to learn from; add start and end times")
     processes.join()
@@ -73,6 +75,8 @@ def fit(
     folds = [*folds, *([HELD_OUT] * len(label.spans) for label in everything[len(labels) :])]
     dataset = Dataset(everything, texts, features, untrained.windowing, seed, folds, untrained.bank)
     method = _method(dataset, replace(untrained, text_width=len(texts[0][0].sentence)), settings)
+    if start:
+        _take_weights(method.teachers, start)
     trainer = Trainer(method, seed, watch)
     with (
         torch.random.fork_rng(devices=[]),
@@ -80,7 +84,9 @@ def fit(
         devices.one_core(method.teachers.is_small),
     ):
         model = trainer.run(
-            Checkpoint(checkpoint, fingerprint(everything, features, len(labels), untrained)) if checkpoint else None
+            Checkpoint(checkpoint, fingerprint(everything, features, len(labels), untrained, start))
+            if checkpoint
+            else None
         )
     model = replace(model, text_pooling=encoders.text_encoder(model.text_encoder).pooling)
     if features.recipe.encoder is None:
@@ -90,6 +96,14 @@ def fit(
     if isinstance(method, CrossTeaching) and not held_out:
         held_out = [(model.only(fold), method.labelled(examples)) for fold, examples in enumerate(method.folds())]
     return Fitted(model, method, trainer.history, trainer.kept, held_out)
+
+
+def _take_weights(model: Model, start: Model) -> None:
+    try:
+        for network, earlier in zip(model.networks, cycle(start.networks)):
+            network.load_state_dict(earlier.state_dict())
+    except RuntimeError as error:
+        raise WhenaboutsError("these settings make other networks than the model to carry on from has") from error
 
 
 def _untrained(labels: Sequence[Label], features: FeatureSource, settings: Settings, seed: int) -> Model:

@@ -6,7 +6,10 @@ from pathlib import Path
 from matplotlib.ticker import MaxNLocator
 
 from whenabouts.core import plots
+from whenabouts.metrics.detection import ClassScores
 from whenabouts.training.loop import Epoch
+
+_MOST_CLASSES = 30
 
 
 def plot_run(history: Sequence[Epoch], kept: Epoch, scores: Mapping[str, Mapping[str, float]], path: Path) -> None:
@@ -32,3 +35,16 @@ def plot_run(history: Sequence[Epoch], kept: Epoch, scores: Mapping[str, Mapping
                 figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
             if "%" in title:
                 axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
+
+
+def plot_classes(classes: Mapping[str, ClassScores], untrained: Mapping[str, ClassScores], path: Path) -> None:
+    """The weakest classes first, as many as can be read."""
+    names = sorted(classes, key=lambda name: classes[name].f1)[:_MOST_CLASSES]
+    with plots.figure(path, 7, 1.4 + 0.4 * len(names)) as figure:
+        axes = figure.subplots()
+        for shift, label, scores in (-0.2, "trained", classes), (0.2, "training-free", untrained):
+            if shown := {row + shift: scores[name].f1 for row, name in enumerate(names) if name in scores}:
+                axes.barh(list(shown), list(shown.values()), height=0.38, label=label)
+        axes.set_yticks(range(len(names)), [name[:40] for name in names], parse_math=False)
+        axes.set(xlim=(0, 100), xlabel="Held-out F1 (%)", ylim=(len(names) - 0.5, -0.5))
+        figure.legend(loc="outside lower center", ncols=2)

@@ -1,7 +1,6 @@
 """`train`: from a label file to a model folder, with the model's score on videos that it never saw."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -18,28 +17,10 @@ from whenabouts.networks.build import backbone_of
 from whenabouts.settings.presets import resolve
 from whenabouts.training import processes
 from whenabouts.training.checkpoint import locked_folder
-from whenabouts.training.fitting import fit
-from whenabouts.training.held_out import held_out_scores
-from whenabouts.training.loop import Epoch
-from whenabouts.training.plot import plot_run
+from whenabouts.training.learning import Course, Trained, learn
+from whenabouts.training.plot import plot_classes, plot_run
 
 PLOT = "training.png"
-
-
-@dataclass(frozen=True)
-class Trained:
-    """What `train` made."""
-
-    model: Model
-    """Ready for `find` and `predict`."""
-    held_out: int
-    """How many labels the scores are taken on."""
-    scores: dict[str, dict[str, float]]
-    """Metrics in percent for `trained`, `blind` and, where there is one, `training-free`; empty with none held out."""
-    distrusted: float | None
-    """The share of the labels that co-teaching takes to be wrong."""
-    history: list[Epoch]
-    """The loss and the validation of each epoch."""
 
 
 @on_device
@@ -50,6 +31,8 @@ def train(
     preset: str = "default",
     settings: Mapping[str, Any] | None = None,
     val: Labels | None = None,
+    complete: bool = False,
+    start_from: Model | StrPath | None = None,
     seed: int = 0,
     overwrite: bool = False,
     **source: Unpack[SourceOptions],
@@ -62,6 +45,8 @@ def train(
         preset: The name of the settings to start from.
         settings: Changes to them, as in `{"epochs": 12}`.
         val: Labels to stop and score on, in place of a held-out part of `labels`.
+        complete: The labels list every occurrence of their classes in each video that they name.
+        start_from: A model or its folder to carry on from. Its classes keep their examples.
         seed: Seeds the split and the networks.
         overwrite: Replace a model that is already in `out`.
         source: Where the videos or features are, and how to read the labels; see `whenabouts.SourceOptions`.
@@ -78,17 +63,24 @@ def train(
     if folder:
         check_vacant(folder, overwrite)
     outputs = Outputs("train", [folder and folder / PLOT], overwrite, inputs=[labels, val])
-    training, *validation = loading.load_together([labels] if val is None else [labels, val], Source.of(**source))
+    earlier = start_from if start_from is None or isinstance(start_from, Model) else Model.load(start_from)
+    options, step = Source.of(**source), earlier.recipe.seconds_per_row if earlier else None
+    sets = [labels] if val is None else [labels, val]
+    training, *validation = loading.load_together(sets, earlier.source_for(options) if earlier else options, step)
     if validation and not any(label.spans for label in validation[0].labels):
         raise WhenaboutsError(f"no label of {setting('val')} has a span, so there is nothing to stop or score on")
+    if earlier:
+        earlier.check_rows(training.features, list(dict.fromkeys(label.video for label in training.labels)))
+    is_chosen = preset != "default" or bool(set(settings or ()) - {"holdout"})
     with locked_folder(folder) as checkpoint, outputs.writing():
         if folder and processes.rank() == 0:
             check_vacant(folder, overwrite)  # another command may have finished while this one loaded
-        fitted = fit(
-            training.labels, training.features, chosen, seed, validation[0].labels if validation else (), checkpoint
-        )
-        count, scores = held_out_scores(fitted)
+        course = Course(training.labels, training.features, seed, complete, earlier)
+        trained, kept = learn(course, chosen, is_chosen, validation[0].labels if validation else (), checkpoint)
         if folder and processes.rank() == 0:
-            plot_run(fitted.history, fitted.kept, scores, folder / PLOT)
-            fitted.model.save(folder, overwrite=True)
-    return Trained(fitted.model, count, scores, fitted.kept.validation.distrusted, fitted.history)
+            if kept:
+                plot_run(trained.history, kept, trained.scores, folder / PLOT)
+            else:
+                plot_classes(trained.classes, trained.untrained_classes, folder / PLOT)
+            trained.model.save(folder, overwrite=True)
+    return trained

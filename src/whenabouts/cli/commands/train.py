@@ -14,7 +14,7 @@ from whenabouts.cli.options import (
     parse_changes,
     with_source_options,
 )
-from whenabouts.cli.scores import print_scores
+from whenabouts.cli.scores import print_classes, print_scores
 from whenabouts.core.console import log, printable
 from whenabouts.data.options import SourceOptions
 
@@ -29,6 +29,12 @@ def train(
         Path | None, typer.Option(metavar="LABELS", help="Stop and score on these, not on held-out videos.")
     ] = None,
     holdout: Annotated[bool, typer.Option(help="Keep some videos out of training, to stop and score on.")] = True,
+    complete: Annotated[
+        bool, typer.Option("--complete", help="The labels list every occurrence of their classes in their videos.")
+    ] = False,
+    start_from: Annotated[
+        Path | None, typer.Option("--from", metavar="MODEL", help="Carry on from this model, with more labels.")
+    ] = None,
     seed: SeedOption = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a model that is already in --out.")] = False,
     **source: Unpack[SourceOptions],
@@ -40,13 +46,27 @@ def train(
 
     settings = parse_changes(changes) | ({} if holdout else {"holdout": 0})
     trained = whenabouts.train(
-        labels, out=out, preset=preset, settings=settings, val=val, seed=seed, overwrite=overwrite, **source
+        labels,
+        out=out,
+        preset=preset,
+        settings=settings,
+        val=val,
+        complete=complete,
+        start_from=start_from,
+        seed=seed,
+        overwrite=overwrite,
+        **source,
     )
     if processes.rank():
         return
     if trained.scores:
         print_scores(f"On {trained.held_out:,} held-out labels", trained.scores)
         print(RULES["any"])
+    print_classes("Each class, where it was held out", trained.classes)
+    if trained.classes and not complete:
+        print("An occurrence that nobody labelled counts as false here, so precision is at least this.")
+    if trained.verdict:
+        print(printable(trained.verdict))
     if trained.distrusted is not None:
         print(f"About {trained.distrusted:.0%} of the labels are distrusted; `whenabouts audit` lists the suspects.")
     log.info("Saved the model in %s, with a plot of the run in %s", out, PLOT)

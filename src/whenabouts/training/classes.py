@@ -1,0 +1,128 @@
+"""Teaching classes from lessons: the weights, and then from held-out steps each class's extent and threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from whenabouts.core.spans import Floats, iou
+from whenabouts.inference.lessons import NO, UNKNOWN, YES, Lessons
+from whenabouts.inference.taught import Taught, TaughtClass, TaughtDescription, peaks
+from whenabouts.metrics.detection import MATCHING_IOU
+from whenabouts.networks.probe import VIEWS, in_context
+from whenabouts.training.excerpts import folds_of, runs_of
+from whenabouts.training.ridge import Ridge
+
+PENALTIES = 3.0, 1.0, 10.0, 30.0  # for rows that lie 1 from their mean; held-out steps choose
+DROPS = 0.5, 0.3, 0.8, 1.2, 2.0  # times the examples' lead over the rest; the first is kept unless another does better
+EVENTS_TO_CHOOSE = 12  # fewer say nothing of which drop is best
+ANCHORS = 64
+LEAST_STRANGE, STRANGER = 0.25, 3  # in 1 - cosine: at least this, and this many times what held-out steps reach
+
+
+@dataclass(frozen=True)
+class Teaching:
+    taught: Taught
+    held_out: Tensor
+    """`(steps, classes)`: the curves over the lessons, each step's from weights that never saw its fold."""
+
+
+def teach(names: Sequence[str], lessons: Lessons, pooled: int, words: Tensor | None, seed: int) -> Teaching:
+    """`words` is `(width, classes)`: the direction of each name, where rows and sentences share a space."""
+    rows, excerpts, folds = lessons.rows.float(), lessons.excerpts(), folds_of(lessons, seed)
+    centre = rows.mean(0)
+    scale = float((rows - centre).norm(dim=1).mean().clamp(min=1e-3))
+    inputs = torch.empty(len(rows), VIEWS * rows.shape[1])
+    for excerpt in excerpts:
+        inputs[excerpt] = in_context((rows[excerpt] - centre) / scale).flatten(1)
+    ridge, targets = Ridge(inputs, folds), (lessons.marks == YES).float()
+
+    def fitted(penalty: float) -> tuple[Tensor, Tensor, Tensor]:
+        start = _from_the_words(inputs, targets, words)
+        rest = targets - targets.mean(0) - inputs @ start
+        return start, rest, inputs @ start + ridge.held_out(rest, penalty)
+
+    tried = {penalty: fitted(penalty) for penalty in PENALTIES}
+    penalty = max(tried, key=lambda penalty: _average_precision(tried[penalty][2], targets))
+    start, rest, curves = tried[penalty]
+    if (is_suspected := _suspected(curves, lessons.marks)).any():
+        targets = targets + is_suspected
+        start, rest, curves = fitted(penalty)
+    weights = (start + ridge.weights(rest, penalty)).view(VIEWS, -1, len(names)).transpose(0, 1) / scale
+    classes = [_calibrated(name, curves[:, n], lessons.marks[:, n], excerpts) for n, name in enumerate(names)]
+    anchors, least = _anchors(rows, folds)
+    description = TaughtDescription(
+        classes=tuple(classes), pooled=pooled, least_familiar=-1 if words is None else least
+    )
+    return Teaching(Taught(description, weights.contiguous(), centre, anchors, lessons), curves)
+
+
+def _from_the_words(inputs: Tensor, targets: Tensor, words: Tensor | None) -> Tensor:
+    """The weights that the penalty pulls towards: each name's direction, as far as the examples bear it out."""
+    if words is None:
+        return inputs.new_zeros(inputs.shape[1], targets.shape[1])
+    directions = torch.cat([words, words, torch.zeros_like(words)])
+    curves = inputs @ directions
+    curves = curves - curves.mean(0)
+    return directions * ((curves * targets).sum(0) / curves.square().sum(0).clamp(min=1e-9)).clamp(min=0)
+
+
+def _average_precision(curves: Tensor, targets: Tensor) -> float:
+    hits = targets.gather(0, curves.argsort(0, descending=True))
+    precisions = hits.cumsum(0) / torch.arange(1, len(hits) + 1)[:, None]
+    return round(float(((precisions * hits).sum(0) / hits.sum(0).clamp(min=1)).mean()), 3)
+
+
+def _suspected(curves: Tensor, marks: Tensor) -> Tensor:
+    """Unlabelled steps that look more like the class than its usual example does: they must not teach against it."""
+    usual = curves.masked_fill(marks != YES, torch.nan).nanmedian(0).values
+    return (marks == UNKNOWN) & (curves > usual.maximum(curves.mean(0) + 2 * curves.std(0)))
+
+
+def _calibrated(name: str, curve: Tensor, marks: Tensor, excerpts: Sequence[slice]) -> TaughtClass:
+    others = curve[marks != YES] if (marks != YES).any() else curve - 1
+    lead = max(float(curve[marks == YES].mean() - others.mean()), float(others.std(correction=0)), 1e-4)
+    truth = [runs_of(marks[excerpt] == YES) for excerpt in excerpts]
+    count, best = sum(map(len, truth)), None
+    for drop in DROPS if count >= EVENTS_TO_CHOOSE else DROPS[:1]:
+        parts = [_judged(curve[it], marks[it], own, drop * lead) for it, own in zip(excerpts, truth, strict=True)]
+        heights, hits, is_unlabelled = np.concatenate(parts).T
+        if hits.any():  # such a peak may be an occurrence that nobody labelled
+            kept = (is_unlabelled == 0) | (heights < np.median(heights[hits > 0]))
+            heights, hits = heights[kept], hits[kept]
+        order = np.argsort(-heights)
+        precision = (hits[order].cumsum() / np.arange(1, len(order) + 1)) @ hits[order]
+        if best is None or precision > 1.02 * best[0]:
+            best = precision, drop * lead, heights, hits
+    assert best is not None
+    threshold, steepness = _threshold(best[2], best[3], count, lead)
+    return TaughtClass(name=name, threshold=threshold, steepness=steepness, drop=best[1])
+
+
+def _judged(curve: Tensor, marks: Tensor, truth: np.ndarray, drop: float) -> Floats:
+    """`(peaks, 3)`: the height, whether it finds an example, and whether nothing is known of its place."""
+    events = peaks(curve.numpy(), drop, len(curve))
+    hits = np.zeros(len(events))
+    for overlaps in iou(truth[:, None].astype(float), events[None, :, :2]):
+        hits[np.flatnonzero(overlaps >= MATCHING_IOU)[:1]] = 1
+    is_known = np.r_[0, ((marks == YES) | (marks == NO)).numpy().cumsum()][events[:, :2].astype(int)]
+    return np.column_stack([events[:, 2], hits, is_known[:, 0] == is_known[:, 1]])
+
+
+def _threshold(heights: Floats, hits: Floats, count: int, lead: float) -> tuple[float, float]:
+    """Where F1 is best, smoothed so that it falls midway in a gap and does not follow single examples."""
+    if not hits.any():
+        return float(heights.max(initial=0) + lead), 4 / lead
+    spread = max(heights[hits > 0].std() * count**-0.2, lead / 8)
+    cuts = np.linspace(heights[hits > 0].min() - lead, heights.max(), 200)
+    listed = 1 / (1 + np.exp((2 * (cuts[:, None] - heights) / spread).clip(-30, 30)))
+    threshold = cuts[(listed @ hits / (listed.sum(1) + count)).argmax()]
+    return float(threshold), float(2 / max(heights[hits > 0].std(), lead / 3))
+
+
+def _anchors(rows: Tensor, folds: Tensor) -> tuple[Tensor, float]:
+    chosen = torch.linspace(0, len(rows) - 1, min(ANCHORS, len(rows))).long()
+    nearest = (rows @ rows[chosen].T).masked_fill(folds[:, None] == folds[chosen], -1).amax(1)
+    return rows[chosen], 1 - max(LEAST_STRANGE, STRANGER * float((1 - nearest).quantile(0.9)))
