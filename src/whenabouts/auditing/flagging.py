@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from whenabouts.auditing.judging import Judgement
 from whenabouts.auditing.results import Finding, Reason, Record
 from whenabouts.core.spans import Span, iou, label_iou
 from whenabouts.labels.label import Label
+from whenabouts.labels.marks import contradictions
 
 EXPLAINED_FROM, FLAGGED_FROM, CORRECTED_FROM = 0.3, 0.7, 0.85  # suspicions
 FLAGGED_BY_WEAK_JUDGES_FROM = 0.98
@@ -35,6 +37,11 @@ def findings_of(labels: Sequence[Label], judgements: Mapping[int, Judgement], to
         _finding(labels[index], judgement, trusted[labels[index].video, labels[index].sentence], too_weak)
         for index, judgement in sorted(judgements.items())
     ]
+    # No correction may move a label to where a person said that its query is not.
+    proposed = {finding.label.qid: finding.suggested for finding in findings if finding.corrected}
+    moved = [replace(label, spans=proposed.get(label.qid, ())) for label in labels]
+    denied = {each.affirming.qid for each in contradictions(moved)}
+    findings = [replace(it, corrected=False) if it.label.qid in denied else it for it in findings]
     return sorted(findings, key=lambda finding: -finding.suspicion)
 
 

@@ -40,7 +40,7 @@ def given_of(rows: Sequence[Row], usable: Sequence[Label], missing_videos: Colle
         if isinstance(row, Label)
     ]
     singles = [
-        replace(row, qid=number, place=place_of(row), duration=label.duration)
+        replace(row, qid=number, place=place_of(row), duration=label.duration, wrong=())
         for number, (label, row) in enumerate((label, row) for label in labels for row in label.rows)
     ]
     causes = {each.place: each.cause for each in validate(singles)[1] if each.outcome is Outcome.LEFT_OUT}
@@ -61,7 +61,7 @@ def _cause(row: Label, is_usable: bool, missing_videos: Collection[str]) -> str 
     if row.video in missing_videos:
         return f"its video, {row.video!r}, is missing or unreadable"
     if not row.spans:
-        return "it has no times yet"
+        return "it says only where the query is not" if row.is_answered else "it has no times yet"
     return None if is_usable else "it lies outside its video"
 
 
@@ -101,6 +101,5 @@ def _to_record(label: Label) -> dict[str, Any]:
 
 
 def _from_record(record: Mapping[str, Any]) -> Label:
-    return Label(
-        **{**record, "spans": spans_from(record["spans"]), "merged": tuple(map(_from_record, record["merged"]))}
-    )
+    spans = {name: spans_from(record.get(name, ())) for name in ("spans", "wrong")}
+    return Label(**{**record, **spans, "merged": tuple(map(_from_record, record["merged"]))})

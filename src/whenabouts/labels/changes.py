@@ -24,6 +24,8 @@ class Change:
     """
     columns: Mapping[str, str | float] = field(default_factory=dict)
     """Cells of ours, which a table gets after its own columns, or in the column of that name if it has one."""
+    has_wrong: bool = False
+    """The row also says where the query is not, so with no spans left it stays, without its times."""
 
     @property
     def moves(self) -> bool:
@@ -31,7 +33,7 @@ class Change:
 
     @property
     def drops(self) -> bool:
-        return self.moves and not self.after
+        return self.moves and not self.after and not self.has_wrong
 
 
 Changes = Mapping[str, Change]
@@ -58,9 +60,11 @@ def row_changes(given: Label, seen: Sequence[Span], decided: Sequence[Span]) -> 
                 after.append(
                     Span(*(old if new == cut else new for old, cut, new in zip(span, clipped, fate, strict=True)))
                 )
-        changes.append(Change(row.spans, tuple(after) if decided or len(after) == len(row.spans) else ()))
+        stays = decided or len(after) == len(row.spans)
+        changes.append(Change(row.spans, tuple(after) if stays else (), has_wrong=bool(row.wrong)))
     if added:
-        changes[-1] = replace(changes[-1], after=tuple(sorted([*changes[-1].after, *added])))
+        last = max((at for at, change in enumerate(changes) if change.before), default=-1)
+        changes[last] = replace(changes[last], after=tuple(sorted([*changes[last].after, *added])))
     return changes
 
 
@@ -110,4 +114,6 @@ def row_by_row(label: Label) -> list[Label]:
     owners = [row for row in label.merged for _ in row.spans]
     fates, added = paired([span for row in label.merged for span in row.spans], label.spans)
     rows = [replace(label, spans=(fate,), extra=row.extra) for row, fate in zip(owners, fates, strict=True) if fate]
-    return rows + [replace(label, spans=(span,)) for span in added]
+    rows += [replace(label, spans=(span,)) for span in added]
+    denials = [row for row in label.merged if row.wrong and not row.spans]
+    return rows + [replace(label, spans=(), extra=row.extra) for row in denials]

@@ -45,7 +45,7 @@ def rewrite_lines(
         for at, line in enumerate(lines):
             if (change := changes.get(f"line {at + 1}")) and change.moves:
                 bare = line.rstrip("\r\n")
-                lines[at] = line_ending(text).join(moved(bare, change)) + line[len(bare) :] if change.after else ""
+                lines[at] = "" if change.drops else line_ending(text).join(moved(bare, change)) + line[len(bare) :]
         return "".join(lines)
 
     rewrite_text(source, encoding, out, edit)

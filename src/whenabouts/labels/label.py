@@ -1,8 +1,8 @@
 """A label: a query about a video, with the spans that answer it."""
 
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from whenabouts.core.spans import Span
@@ -34,6 +34,14 @@ class Label:
     """The query is nowhere in this video."""
     wrong: tuple[Span, ...] = ()
     """Spans in which it does not happen."""
+
+    def with_times(self, convert: Callable[[float], float]) -> "Label":
+        """The label with every start and end converted, as to another unit or origin."""
+
+        def converted(spans: tuple[Span, ...]) -> tuple[Span, ...]:
+            return tuple([Span(convert(start), convert(end)) for start, end in spans])
+
+        return replace(self, spans=converted(self.spans), wrong=converted(self.wrong))
 
     @property
     def rows(self) -> tuple["Label", ...]:

@@ -11,6 +11,7 @@ from whenabouts.core.errors import WhenaboutsError, did_you_mean, setting
 from whenabouts.core.outputs import Outputs
 from whenabouts.core.spans import Span, label_iou
 from whenabouts.core.storage import StrPath
+from whenabouts.labels import marks
 from whenabouts.labels.formats import jsonl
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import NoiseKind, Reading, ReadingOptions
@@ -109,7 +110,7 @@ def corrupt_labels(
     """A copy of `labels`, in their order, with a share `ratio` of those that have spans made wrong.
 
     With a `level`, each moved span has an IoU of 1 - level with its truth. Every label loses its extra fields, since
-    any of them might give the truth away.
+    any of them might give the truth away. `absent` and wrong spans stay, unless the noise now contradicts them.
     """
     _check_request(labels, kind, ratio, level)
     random = Random(seed)
@@ -123,7 +124,7 @@ def corrupt_labels(
         if kind == "removed":
             noisy[index] = replace(label, spans=())
         elif kind == "swapped":
-            noisy[index] = replace(label, query=_other_query(label, labels, random))
+            noisy[index] = replace(label, query=_other_query(label, labels, random), wrong=())
         else:
             assert label.duration is not None
             duration = label.duration
@@ -132,7 +133,7 @@ def corrupt_labels(
                 for span in label.spans
             ]
             noisy[index] = replace(label, spans=tuple(_rounded(span, duration) for span in moved))
-    return noisy
+    return marks.without_marks(noisy, list(marks.contradictions(noisy)))
 
 
 def _check_request(labels: Sequence[Label], kind: str, ratio: float, level: float | None) -> None:

@@ -7,7 +7,7 @@ from statistics import median
 
 from whenabouts.core.errors import setting
 from whenabouts.core.spans import Span
-from whenabouts.labels import limits
+from whenabouts.labels import limits, marks
 from whenabouts.labels.label import Label
 from whenabouts.labels.problems import Outcome, Problem, Row, shown
 
@@ -32,20 +32,34 @@ def validate(rows: Iterable[Row]) -> tuple[list[Label], list[Problem]]:
             outcome = Outcome.ERROR if error else Outcome.LEFT_OUT
             problems.append(Problem(place_of(label), outcome, error or "the sentence is blank"))
             continue
-        if label.duration is not None and label.spans:
+        if label.duration is not None and (times := label.spans or label.wrong):
             timed += 1
-            if _is_far_out(label.spans[-1].end, label.duration):
-                implausible.append(label)
-        spans = _usable_spans(label, problems)
-        if spans == label.spans:
+            if _is_far_out(times[-1].end, label.duration):
+                implausible.append(replace(label, spans=times))
+        spans = _usable_spans(label, label.spans, "span", problems)
+        wrong = label.wrong and _usable_spans(label, label.wrong, "wrong span", problems)
+        if spans == label.spans and wrong == label.wrong:
             usable.append(label)
-        elif spans:
-            usable.append(replace(label, spans=spans))
+        elif spans or wrong or label.absent:
+            usable.append(replace(label, spans=spans, wrong=wrong))
     if 2 * len(implausible) > timed:
         # One cause explains them all, so the spans are not listed one by one.
         errors = [problem for problem in problems if problem.outcome is Outcome.ERROR]
         return [], [*errors, _wrong_unit(implausible, timed)]
+    if contradicted := list(marks.contradictions(usable)):
+        return marks.without_marks(usable, contradicted), [*problems, *map(_contradiction, contradicted)]
     return usable, problems
+
+
+def _contradiction(found: marks.Contradiction) -> Problem:
+    denying, wrong, affirming, span = found
+    here = next((row for row in denying.rows if (wrong in row.wrong if wrong else row.absent)), denying)
+    there = next((row for row in affirming.rows if span in row.spans), affirming)
+    other = f"{'it' if here is there else place_of(there)} has the span {span.start:g} to {span.end:g}"
+    mark = f"{wrong.start:g} to {wrong.end:g} is marked wrong" if wrong else "the query is marked absent"
+    if found.is_outright:
+        return Problem(place_of(here), Outcome.ERROR, f"{mark}, yet {other}; remove one of the two")
+    return Problem(place_of(here), Outcome.DOUBTFUL, f"{mark}, yet {other}; the mark is not used")
 
 
 def place_of(label: Label) -> str:
@@ -61,8 +75,8 @@ def _error(label: Label, places: dict[str, str], durations: dict[str, float]) ->
         return "no video is named"
     if len(label.query) > limits.QUERY_CHARACTERS:
         return f"the sentence has {len(label.query):,} characters, over the limit of {limits.QUERY_CHARACTERS:,}"
-    if len(label.spans) > limits.SPANS_PER_LABEL:
-        return f"the label has {len(label.spans):,} spans, over the limit of {limits.SPANS_PER_LABEL:,}"
+    if (count := len(label.spans) + len(label.wrong)) > limits.SPANS_PER_LABEL:
+        return f"the label has {count:,} spans, over the limit of {limits.SPANS_PER_LABEL:,}"
     if label.duration is None:
         return None
     if not 0 < label.duration <= limits.SECONDS:
@@ -75,10 +89,10 @@ def _error(label: Label, places: dict[str, str], durations: dict[str, float]) ->
     return None
 
 
-def _usable_spans(label: Label, problems: list[Problem]) -> tuple[Span, ...]:
+def _usable_spans(label: Label, spans: Sequence[Span], noun: str, problems: list[Problem]) -> tuple[Span, ...]:
     last = label.duration or limits.SECONDS
     kept = []
-    for span in label.spans:
+    for span in spans:
         start, end = span
         if 0 <= start < end <= last:
             kept.append(span)
@@ -91,8 +105,8 @@ def _usable_spans(label: Label, problems: list[Problem]) -> tuple[Span, ...]:
             outcome = Outcome.DOUBTFUL if _is_far_out(end, last) else Outcome.CLIPPED
             cause = "starts before the video" if end <= last else f"ends after the video's {last:g} s"
             cause += ", far out; it is clipped" if outcome is Outcome.DOUBTFUL else ""
-        row = next((row for row in label.merged if span in row.spans), label)
-        problems.append(Problem(place_of(row), outcome, f"the span {start:g} to {end:g} {cause}"))
+        row = next((row for row in label.merged if span in row.spans + row.wrong), label)
+        problems.append(Problem(place_of(row), outcome, f"the {noun} {start:g} to {end:g} {cause}"))
     return tuple(kept)
 
 

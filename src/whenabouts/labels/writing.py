@@ -61,7 +61,8 @@ def write(labels: Sequence[Label], path: StrPath, to: LabelFormat | None = None,
         overwrite: Replace a file that is not this function's own earlier output.
 
     Returns:
-        How many were written. Only JSON Lines and CSV hold labels without spans.
+        How many were written. Only JSON Lines and CSV hold labels that are not labelled yet, and only those and
+        ActivityNet's form hold `absent` and wrong spans. The log says what was left out.
 
     Raises:
         WhenaboutsError: The format is unknown or cannot hold the labels, or `path` cannot be written.
@@ -70,13 +71,17 @@ def write(labels: Sequence[Label], path: StrPath, to: LabelFormat | None = None,
     to = to or _format_of(path, labels)
     if to not in get_args(LabelFormat):
         raise WhenaboutsError(f"{setting('to')} is {to!r}; use one of {', '.join(get_args(LabelFormat))}")
-    held = labels if to in ("jsonl", "csv") else [label for label in labels if label.spans]
+    holds_marks = to in ("jsonl", "csv", "activitynet")
+    held = [label for label in labels if to in ("jsonl", "csv") or (label.is_answered if holds_marks else label.spans)]
     if labels and not held:
         raise WhenaboutsError(f"no label has spans, and {to} holds only those that do; write .jsonl or .csv")
     with Outputs("labels.write", [path], overwrite, is_quick=True).writing():
         _WRITERS[to](held, path)
     if len(held) < len(labels):
         log.warning("%s: left out %s without spans", path, counted(len(labels) - len(held), "label"))
+    marks = {"absent mark": sum(it.absent for it in labels), "wrong span": sum(len(it.wrong) for it in labels)}
+    if not holds_marks and (lost := [counted(count, noun) for noun, count in marks.items() if count]):
+        log.warning("%s: left out %s, which %s cannot hold; .jsonl and .csv can", path, " and ".join(lost), to)
     return len(held)
 
 

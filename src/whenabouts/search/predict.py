@@ -20,7 +20,7 @@ from whenabouts.metrics.highlights import clip_relevance
 from whenabouts.metrics.predictions import Prediction
 
 _QUERIES_AT_ONCE = 256
-_ANSWERS = ("relevant_clip_ids", "saliency_scores")  # the truth has no place among predictions
+_ANSWERS = ("relevant_clip_ids", "saliency_scores", "absent", "wrong_windows")  # no truth among predictions
 
 
 @on_device

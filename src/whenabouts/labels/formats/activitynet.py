@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from whenabouts.core.spans import Span
-from whenabouts.labels import values
+from whenabouts.labels import marks, values
 from whenabouts.labels.changes import Changes
 from whenabouts.labels.editing import Several
 from whenabouts.labels.formats.common import by_video, in_seconds, merge_spans, moved_times, rate_of, write_json
@@ -13,7 +12,18 @@ from whenabouts.labels.label import Label
 from whenabouts.labels.options import FRAME_RATES, Reading
 from whenabouts.labels.problems import Outcome, Problem, Row, RowError, attempt, shown
 
-_OWN = {"timestamps", "sentences", "qids", "duration", "video_duration", "fps", "num_frames", "group"}
+_OWN = {
+    "timestamps",
+    "sentences",
+    "qids",
+    "duration",
+    "video_duration",
+    "fps",
+    "num_frames",
+    "group",
+    marks.ABSENT,
+    marks.WRONG,
+}
 
 
 def parse(document: dict[str, Any], reading: Reading) -> list[Row]:
@@ -34,6 +44,7 @@ def _video_rows(video: str, entry: dict[str, Any], first_qid: int, reading: Read
     qids = values.items(entry.get("qids"), "qids") or range(first_qid, first_qid + len(sentences))
     if not len(times) == len(qids) == len(sentences):
         raise RowError(f"there are {len(sentences)} sentences but {len(times)} timestamps (and {len(qids)} qids)")
+    absent, wrong = (_for_each(entry, key, len(sentences)) for key in (marks.ABSENT, marks.WRONG))
     stated = entry.get("duration", entry.get("video_duration"))
     duration = None if stated is None else values.number(stated, "duration")
     rate = 1.0
@@ -47,20 +58,30 @@ def _video_rows(video: str, entry: dict[str, Any], first_qid: int, reading: Read
 
     def label(place: str, index: int) -> Label:
         spans = [] if times[index] is None else [values.span(times[index], "timestamps")]
-        return Label(
+        read = Label(
             values.identifier(qids[index], "qid"),
             values.sentence(sentences[index], "the sentence"),
             video,
-            tuple([Span(start / rate, end / rate) for start, end in spans]),
+            tuple(spans),
             duration,
             group,
             # A list as long as the sentences has an item for each; anything else describes the video.
             {key: value[index] if type(value) is list and len(value) == len(times) else value for key, value in others},
             place,
+            absent=marks.is_absent(absent[index]),
+            wrong=marks.wrong_spans(wrong[index]),
         )
+        return read.with_times(lambda time: time / rate) if in_frames else read
 
     rows = (attempt(label, _place(video, index), index) for index in range(len(sentences)))
     return rows if in_frames else in_seconds(rows, reading)
+
+
+def _for_each(entry: dict[str, Any], key: str, sentences: int) -> list[Any]:
+    items = values.items(entry.get(key), key) or [None] * sentences
+    if len(items) != sentences:
+        raise RowError(f"there are {sentences} sentences but {len(items)} items in `{key}`; give one for each")
+    return items
 
 
 def _place(video: str, index: int) -> str:
@@ -77,7 +98,10 @@ def edit(document: dict[str, Any], reading: Reading, changes: Changes) -> None:
         lists = {key: value for key, value in entry.items() if type(value) is list and len(value) == count}
         rate = float(entry["fps"]) if _counts_frames(entry) else rate_of(reading)
         for index in range(count):
-            if (change := changes.get(_place(video, index))) and change.moves:
+            change = changes.get(_place(video, index))
+            if change and change.moves and change.has_wrong and not change.after:
+                entry["timestamps"][index] = None
+            elif change and change.moves:
                 written = entry["timestamps"][index]
                 for items in lists.values():
                     items[index] = Several([items[index]] * len(change.after))
@@ -88,7 +112,7 @@ def edit(document: dict[str, Any], reading: Reading, changes: Changes) -> None:
 def write(labels: Sequence[Label], path: Path) -> None:
     document = {}
     for video, own in by_video(labels).items():
-        listed = [(label, span) for label in own for span in label.spans]
+        listed = [(label, span) for label in own for span in label.spans or [None]]
         others = dict.fromkeys(key for label in own for key in label.extra if key not in _OWN)
         entry = {
             "duration": own[0].duration,
@@ -96,6 +120,8 @@ def write(labels: Sequence[Label], path: Path) -> None:
             "sentences": [label.query for label, _ in listed],
             "qids": [label.qid for label, _ in listed],
             "group": own[0].group,
+            marks.ABSENT: [label.absent for label, _ in listed] if any(label.absent for label in own) else None,
+            marks.WRONG: [label.wrong for label, _ in listed] if any(label.wrong for label in own) else None,
         } | {key: [label.extra.get(key) for label, _ in listed] for key in others}
         document[video] = {key: value for key, value in entry.items() if value is not None}
     write_json(document, path)

@@ -28,7 +28,7 @@ def in_seconds(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:
     rate = rate_of(reading)
     for row in rows:
         if rate != 1 and isinstance(row, Label):
-            row = replace(row, spans=tuple(Span(start / rate, end / rate) for start, end in row.spans))
+            row = row.with_times(lambda time: time / rate)
         yield row
 
 
@@ -69,7 +69,13 @@ def merge_spans(rows: Iterable[Row]) -> list[Row]:
         merged.append(row)
     for qid, own in more.items():
         index, first = firsts[qid]
-        merged[index] = replace(first, spans=tuple(span for row in own for span in row.spans), merged=tuple(own))
+        merged[index] = replace(
+            first,
+            spans=tuple(span for row in own for span in row.spans),
+            merged=tuple(own),
+            absent=any(row.absent for row in own),
+            wrong=tuple(dict.fromkeys(span for row in own for span in row.wrong)),
+        )
     return merged
 
 

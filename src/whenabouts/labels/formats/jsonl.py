@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from whenabouts.labels import values
+from whenabouts.labels import marks, values
 from whenabouts.labels.changes import ORIGINAL_WINDOWS, Change, Changes, paired, row_by_row
 from whenabouts.labels.editing import Several, edited_json, rewrite_lines
 from whenabouts.labels.formats.common import in_seconds, moved_times, rate_of
@@ -38,6 +38,7 @@ def _from_record(place: str, record: Any, index: int) -> Label:
         record["relevant_windows"] = [[record.pop("start"), record.pop("end")]]
     duration, group = record.pop("duration", None), record.pop("group", None)
     windows = values.items(record.pop("relevant_windows", None), "relevant_windows")
+    absent, wrong = record.pop(marks.ABSENT, None), record.pop(marks.WRONG, None)
     return Label(
         values.identifier(record.pop("qid", index), "qid"),
         values.sentence(record.pop("query"), "query"),
@@ -47,6 +48,8 @@ def _from_record(place: str, record: Any, index: int) -> Label:
         None if group is None else str(values.identifier(group, "group")),
         dict(record),  # a copy, since an emptied dict keeps its size
         place,
+        absent=marks.is_absent(absent),
+        wrong=marks.wrong_spans(wrong),
     )
 
 
@@ -74,9 +77,9 @@ def _move(record: dict[str, Any], change: Change, rate: float) -> None:
         moved_times(written[origin or change.before[0]], origin or change.before[0], span, rate)
         for origin, span in zip(origins, change.after, strict=True)
     ]
-    if not has_windows:
+    if not has_windows and moved:
         record["start"], record["end"] = moved[0]
-    if has_windows or len(moved) > 1:
+    if has_windows or len(moved) != 1:
         record["relevant_windows"] = moved
     record.setdefault(ORIGINAL_WINDOWS, windows)
 
@@ -88,6 +91,8 @@ def _to_record(label: Label) -> dict[str, Any]:
         "vid": label.video,
         "duration": label.duration,
         "relevant_windows": [[float(start), float(end)] for start, end in label.spans] or None,
+        marks.ABSENT: label.absent or None,
+        marks.WRONG: [[float(start), float(end)] for start, end in label.wrong] or None,
         "group": label.group,
     }
     extra = {f"other {key}" if key in own else key: value for key, value in label.extra.items()}

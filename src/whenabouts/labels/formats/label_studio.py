@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.spans import Span
-from whenabouts.labels import values
+from whenabouts.labels import marks, values
 from whenabouts.labels.changes import Change, Changes
 from whenabouts.labels.editing import Several
 from whenabouts.labels.formats.common import REMARK_NAME, SENTENCE_NAME, annotated_by, merge_spans, moved_times
@@ -21,6 +21,7 @@ FIELD = "label_studio"
 """The carried field that holds what it takes to put a label back in its project."""
 MODEL = "whenabouts"
 _META_BOX = "meta.text"
+_WRONG_CHOICE = "wrong"
 _TIME_KEYS = "start", "end", "ranges"
 _PLACEHOLDER_CLASSES = {"", "event", "moment", "segment", "region", "action", "label", "span", "clip", "speech"}
 
@@ -50,7 +51,9 @@ def parse(tasks: list[Any], reading: Reading) -> list[Row]:
         except RowError as error:
             found.append(Problem(_place(task, number), Outcome.ERROR, str(error)))
     regions = [each for each in found if isinstance(each, _Read)]
-    names, box = video_names({region.label.video for region in regions}), _sentence_box(regions)
+    names = video_names({region.label.video for region in regions})
+    regions = [region for region in regions if not region.label.absent]
+    box = _sentence_box(regions)
     if any(region.texts for region in regions):
         log.info("Label Studio's sentences are read from %s", shown(box) if box else "the regions' classes")
     if reading.fps and any(region.label.extra[FIELD]["fps"] != reading.fps for region in regions):
@@ -87,6 +90,15 @@ def _read_task(task: dict[str, Any], number: int, reading: Reading) -> Iterator[
         yield Problem(_place(task, number), Outcome.LEFT_OUT, "it is not annotated, or was skipped")
     for count, (place, annotation, results) in enumerate(regions, 1):
         spans = next(filter(None, (_spans(result["value"], fps) for result in results)), None)
+        qid = f"{task.get('id', number)}-{count}"
+        if spans is None and (classes := _choices([it for it in results if _box(it).casefold() == marks.ABSENT])):
+            for at, query in enumerate(classes, 1):
+                own = f"{place} choice {at}"
+                label = Label(
+                    f"{qid}-{at}", query, video_address(data), extra=_annotator(annotation), place=own, absent=True
+                )
+                yield _Read(label, {})
+            continue
         if spans is None:
             yield Problem(place, Outcome.LEFT_OUT, f"this {shown(results[0].get('type'))} result has no times")
             continue
@@ -94,7 +106,7 @@ def _read_task(task: dict[str, Any], number: int, reading: Reading) -> Iterator[
         duration = results[0].get("original_length", ours.get("duration"))
         kept = {"id": task.get("id"), "data": data, "fps": fps, "results": results}
         label = Label(
-            values.identifier(ours.get("qid", f"{task.get('id', number)}-{count}"), "qid"),
+            values.identifier(ours.get("qid", qid), "qid"),
             _joined([result["value"].get(key) for result in results for key in ("timelinelabels", "labels")]),
             video_address(data),
             spans,
@@ -103,10 +115,18 @@ def _read_task(task: dict[str, Any], number: int, reading: Reading) -> Iterator[
             values.mapping(ours.get("extra", {}), "`meta`") | _annotator(annotation) | {FIELD: kept},
             place,
         )
+        if _WRONG_CHOICE in map(str.casefold, _choices(results)):
+            label = replace(label, spans=(), wrong=spans)
+            kept["results"] = [it for it in results if "choices" not in it["value"]]
         meta = next(filter(None, (_meta(result).get("text") for result in results)), None)
         texts = {_META_BOX: meta} if meta else {}
         texts |= {_box(result): result["value"].get("text") for result in results if result.get("type") == "textarea"}
         yield _Read(label, {box: _joined([text]) for box, text in texts.items()})
+
+
+def _choices(results: list[Result]) -> list[str]:
+    chosen = [choice for result in results for choice in values.items(result["value"].get("choices"), "choices")]
+    return [values.sentence(choice, "a choice") for choice in chosen]
 
 
 def _meta(result: Result) -> dict[str, Any]:
@@ -166,6 +186,8 @@ def _sentence_box(regions: Sequence[_Read]) -> str | None:
 
 
 def _label(region: _Read, video_names: dict[str, str], box: str | None) -> Label:
+    if region.label.absent:
+        return replace(region.label, video=video_names[region.label.video])
     label, kept = region.label, region.label.extra[FIELD]
     remarks = {"remark" if name == _META_BOX else name: text for name, text in region.texts.items() if name != box}
     return replace(

@@ -8,13 +8,14 @@ from typing import Any
 
 from whenabouts.core.console import log
 from whenabouts.core.storage import replacing
+from whenabouts.labels import marks
 from whenabouts.labels.cells import as_text
 from whenabouts.labels.formats.common import merge_spans
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row
 from whenabouts.labels.tables.footage import Footage
-from whenabouts.labels.tables.headers import Tool, label_roles, name_and_unit
+from whenabouts.labels.tables.headers import HEADERS, Tool, label_roles, name_and_unit
 from whenabouts.labels.tables.rows import SheetReader
 from whenabouts.labels.tables.sheets import read_sheets
 
@@ -44,18 +45,25 @@ def parse(path: Path, reading: Reading, footage: Footage | None = None) -> Itera
 def write(labels: Sequence[Label], path: Path) -> None:
     others = list(dict.fromkeys(key for label in labels for key in label.extra))
     own = ["qid", "video", "query", "start", "end", "duration"] + ["group"] * any(label.group for label in labels)
+    own += [marks.ABSENT, marks.WRONG] * any(label.absent or label.wrong for label in labels)
     # A carried field must not pass for one of ours when the table is read again.
-    reserved = {*own, "group", "videoduration", "videolength"}
+    reserved = {*own, "group", "videoduration", "videolength", *HEADERS["absent"], *HEADERS["wrong"]}
     header = own + [f"other {key}" if name_and_unit(key)[0] in reserved else as_text(key) for key in others]
     # The byte-order mark is how Excel tells UTF-8.
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as stream:
         writer = csv.writer(stream, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
         writer.writerow(header)
+        marked = set()
         for label in labels:
             head = [as_text(text) for text in (str(label.qid), label.video, label.query)]
             tail = [label.duration, *[as_text(label.group or "")] * ("group" in own)]
-            tail += [_cell(label.extra.get(key, "")) for key in others]
-            writer.writerows([*head, *span, *tail] for span in label.spans or [("", "")])
+            carried = [_cell(label.extra.get(key, "")) for key in others]
+            for span in label.spans or [("", "")]:
+                # Once for a label, and in brackets, since a spreadsheet would make a date of 1-2.
+                wrong = json.dumps(label.wrong) if label.wrong and label.qid not in marked else ""
+                marked.add(label.qid)
+                denials = ["yes" * label.absent, wrong] * (marks.WRONG in own)
+                writer.writerow([*head, *span, *tail, *denials, *carried])
 
 
 def _cell(value: Any) -> str:

@@ -67,6 +67,8 @@ def edits_for(sheet: Sheet, reading: Reading, changes: Changes) -> Edits:
         }
         copies = list(row.copies(parts[place]))
         edits.rows[number_of(place)] = [row.cells(*copy) | ours for copy in copies]
+        if not copies and parts[place][0][1].has_wrong:
+            edits.rows[number_of(place)] = [{**dict.fromkeys(time_columns, ""), **ours}]
         if END_PLACE in own:
             edits.rows[number_of(own[END_PLACE])] = [{sheet.columns["start"]: end} if end else {} for _, end in copies]
         if own.get("start") and own.get("end") and any(start or end for start, end in copies):

@@ -32,6 +32,8 @@ HEADERS = _usual(
     qid="qid queryid",
     group="group",
     fps="fps framerate",
+    absent="absent isabsent notpresent",
+    wrong="wrongwindows wrongwindow wrongspans wrongspan wrongtimes wrong",
 )
 _BY_TOOL = {
     Tool.BORIS: _usual(
@@ -131,4 +133,5 @@ class Roles:
 
 
 def label_roles(chosen: Mapping[str, str]) -> Roles:
-    return Roles(HEADERS, {{"sentence": "query", "vid": "video"}.get(role, role): it for role, it in chosen.items()})
+    aliases = {"sentence": "query", "vid": "video", "wrong_windows": "wrong"}
+    return Roles(HEADERS, {aliases.get(role, role): it for role, it in chosen.items()})

@@ -9,6 +9,7 @@ from typing import Any
 from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.spans import Span
+from whenabouts.labels import marks
 from whenabouts.labels.cells import from_text
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import Reading
@@ -25,7 +26,7 @@ from whenabouts.labels.textfiles import parse_json
 from whenabouts.video.files import VIDEO_SUFFIXES
 from whenabouts.video.names import could_be_one_video
 
-_OF_A_LABEL = "video", "query", "start", "end", "duration", "qid", "group"
+_OF_A_LABEL = "video", "query", "start", "end", "duration", "qid", "group", "absent", "wrong"
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _TIMES_HEADER = re.compile(r"time|span|window|range|interval|segment|moment|when", re.IGNORECASE)
 _FAILED_FORMULAS = frozenset("#N/A #VALUE! #REF! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR!".split())  # noqa: SIM905
@@ -97,16 +98,37 @@ class SheetReader:
             role = next(role for role in self._used if own[role] in _FAILED_FORMULAS)
             return Problem(place, Outcome.LEFT_OUT, f"the {role} is {own[role]}, which a formula gives when it fails")
         qid, duration = own.get("qid"), own.get("duration")
+        absent = marks.is_absent(own.get("absent"))
+        if absent and not any(map(str.isdigit, f"{start}{end}")):  # a dash or n/a stands for no time
+            start = end = None
+        spans = (self._span(start, end, place, own.get("fps")),) if start or end else ()
+        spans, wrong = (
+            self._right_and_wrong(spans, own["wrong"], place, own.get("fps")) if own.get("wrong") else (spans, ())
+        )
         return Label(
             (int(qid) if _WHOLE_NUMBER.fullmatch(qid) else qid) if qid else number,
             query.strip(),
             video,
-            (self._span(start, end, place, own.get("fps")),) if start or end else (),
+            spans,
             self._duration(duration, place, own.get("fps")) if duration else None,
             own.get("group") or None,
             {name: _value(cells[at]) for at, name in self._others if at < len(cells) and cells[at]},
             place,
+            absent=absent,
+            wrong=wrong,
         )
+
+    def _right_and_wrong(
+        self, spans: tuple[Span, ...], cell: str, place: str, fps: str | None
+    ) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
+        """A cell of the column for wrong spans lists them, or says with a yes that the row's own is one."""
+        answer = marks.yes_or_no(cell)
+        if answer and not spans:
+            raise RowError("the row is marked wrong but has no times; give them, or mark it absent")
+        if answer is not None:
+            return ((), spans) if answer else (spans, ())
+        pairs = marks.typed_pairs(cell)
+        return spans, tuple(Span(*(self._times.seconds("wrong", it, place, fps) for it in pair)) for pair in pairs)
 
     def _span(self, start: str | None, end: str | None, place: str, fps: str | None) -> Span:
         if not (start and end):

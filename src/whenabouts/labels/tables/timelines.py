@@ -3,10 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from whenabouts.core.errors import WhenaboutsError, setting
-from whenabouts.core.spans import Span
 from whenabouts.labels.cells import clock_seconds
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import TIMECODE, Reading
@@ -25,8 +23,8 @@ def from_video_starts(rows: list[Row], times: Times, reading: Reading, footage: 
     """The rows with each video's first timecode taken off, and the words that say which that was."""
     starts: dict[str, list[float]] = defaultdict(list)
     for row in rows:
-        if isinstance(row, Label) and row.spans:
-            starts[row.video].append(row.spans[0].start)
+        if isinstance(row, Label) and (spans := row.spans or row.wrong):
+            starts[row.video].append(spans[0].start)
     if reading.start_timecode is None:
         earliest = min((min(own) for own in starts.values()), default=0.0)
         durations, stated = footage.durations(list(starts)), footage.timecodes(list(starts))
@@ -39,12 +37,11 @@ def from_video_starts(rows: list[Row], times: Times, reading: Reading, footage: 
     else:
         origins = dict.fromkeys(starts, reading.start_timecode)
     seconds = {video: _seconds(origin, times) for video, origin in origins.items()}
-    moved = [
-        replace(row, spans=(Span(*(round(time - seconds[row.video], 6) for time in row.spans[0])),))
-        if isinstance(row, Label) and row.spans
-        else row
-        for row in rows
-    ]
+
+    def from_start(label: Label) -> Label:
+        return label.with_times(lambda time: round(time - seconds[label.video], 6))
+
+    moved = [from_start(row) if isinstance(row, Label) else row for row in rows]
     distinct = set(origins.values())
     return moved, f"counted from {distinct.pop() if len(distinct) == 1 else 'the start timecode of each video'}"
 

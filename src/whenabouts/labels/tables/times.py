@@ -29,6 +29,8 @@ class Times:
             for role in sheet.columns.keys() & {"start", "end", "duration"}
         }
         self.units.setdefault("end", self.units.get("start"))
+        if "wrong" in sheet.columns:
+            self.units["wrong"] = sheet.unit("wrong") or self.units.get("start", reading.time_unit)
         self._rates = {
             role: None if unit == "frames" and "fps" in sheet.columns else units_per_second(unit, reading.fps)
             for role, unit in self.units.items()
@@ -44,7 +46,7 @@ class Times:
             value = value / rate if rate > 1e-4 else round(value / rate, 3)  # a day's fraction is always cut short
         if value is None:
             cure = "a spreadsheet made a date of it" if _DATE.match(text) else "write seconds, or a time such as 1:02.5"
-            raise RowError(f"the {role} is {shown(text)}; {cure}")
+            raise RowError(f"{'a wrong span has' if role == 'wrong' else f'the {role} is'} {shown(text)}; {cure}")
         return value
 
     def rate(self, role: str, row_fps: str | None) -> float:
