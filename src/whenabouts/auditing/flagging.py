@@ -3,8 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from statistics import fmean
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 

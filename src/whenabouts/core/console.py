@@ -6,11 +6,17 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 log = logging.getLogger("whenabouts")
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _SECONDS_BETWEEN_LOGGED_UPDATES = 15
+
+progress_listener: ContextVar[Callable[[str, float], Callable[[float], None]] | None] = ContextVar(
+    "progress_listener", default=None
+)
+"""Stands in for the bar, as in a job: it is given the description and the total, and returns what advances."""
 
 
 def printable(text: str) -> str:
@@ -21,6 +27,9 @@ def printable(text: str) -> str:
 @contextmanager
 def progress(description: str, total: float) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances a bar; off a terminal, long work logs a line now and then instead."""
+    if listener := progress_listener.get():
+        yield listener(description, total)
+        return
     if not (sys.stderr.isatty() and log.isEnabledFor(logging.INFO)):
         yield _logged_progress(description, total)
         return

@@ -13,7 +13,7 @@ from whenabouts.labels.label import Label
 from whenabouts.labels.problems import Row, counted
 from whenabouts.labels.reading import Labels, collection_paused, origin_of, parse, usable_labels
 from whenabouts.library.recipe import FeatureSource
-from whenabouts.video.names import NEAR_MATCHES, match_names, videos_in
+from whenabouts.video.names import NEAR_MATCHES, match_names
 
 _MISSING_IN_ONE_LINE = 5
 # Extractors drop or pad a clip or two at the end; more than that means other videos or another rate.
@@ -55,12 +55,9 @@ def load_together(label_sets: Sequence[Labels], source: Source, seconds_per_row:
     else:
         from whenabouts.library.indexing import encode_videos
 
-        folder = Path(source.videos)
-        available = videos_in(folder)
-        if not available:
-            raise WhenaboutsError(f"{folder}: {'it holds no videos' if folder.exists() else 'no such folder'}")
-        found = match_names(wanted, available, str(folder))
-        _mind_missing(wanted, found, available, str(folder), source.skip_missing)
+        available, where = source.available_videos(), str(source.video_folder or "the list of videos")
+        found = match_names(wanted, available, where)
+        _mind_missing(wanted, found, available, where, source.skip_missing)
         files = {video: available[name] for video, name in found.items()}
         features = encoded = encode_videos(
             files, source.library, source.encoder, seconds_per_row=seconds_per_row, skip_unreadable=source.skip_missing
@@ -83,7 +80,8 @@ def load_together(label_sets: Sequence[Labels], source: Source, seconds_per_row:
 @collection_paused()
 def _read(labels: Labels, source: Source) -> tuple[list[Row], list[Label], dict[int | str, float]]:
     """The rows, the usable labels, and by qid a table's durations, which must cut no span until they are checked."""
-    name, parsed = parse(labels, replace(source.reading, videos=source.videos or source.feature_paths[0]))
+    evidence = source.video_folder or next(iter(source.feature_paths), None)
+    name, parsed = parse(labels, replace(source.reading, videos=evidence))
     rows, column = list(parsed), {}
     if name == table.NAME and source.reading.durations is None:
         column = {row.qid: row.duration for row in rows if isinstance(row, Label) and row.duration is not None}

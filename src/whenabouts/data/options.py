@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, Self, Unpack
+from pathlib import Path
+from typing import Any, Self, Unpack, cast
 
+from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.storage import StrPath, listed
 from whenabouts.labels.options import Reading, ReadingOptions
+from whenabouts.video.names import videos_in
 
 
 class SourceOptions(ReadingOptions, total=False):
     """The keywords of the verbs that join labels with their videos. Those of `whenabouts.labels.Reading` work too.
 
     Args:
-        videos: The folder that holds the videos, or the one video. They are encoded on first use.
+        videos: The folder that holds the videos, the one video, or a list of video files. They are encoded on first use.
         features: Feature files to use instead, joined along their width.
         library: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
         encoder: A CLIP or SigLIP model, by hub name or folder; for `features`, the one that made them.
@@ -20,7 +23,7 @@ class SourceOptions(ReadingOptions, total=False):
         device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
     """
 
-    videos: StrPath | None
+    videos: StrPath | Sequence[StrPath] | None
     features: StrPath | Sequence[StrPath]
     library: StrPath | None
     encoder: str | None
@@ -32,7 +35,7 @@ class SourceOptions(ReadingOptions, total=False):
 class Source:
     """Where the labels' videos are: a folder of video files, or feature files."""
 
-    videos: StrPath | None = None
+    videos: StrPath | Sequence[StrPath] | None = None
     features: StrPath | Sequence[StrPath] = ()
     library: StrPath | None = None
     encoder: str | None = None
@@ -44,9 +47,27 @@ class Source:
         """Build from the flat keywords that the verbs take."""
         given: dict[str, Any] = dict(options)
         given.pop("device", None)
+        videos = given.pop("videos", None)
         reading = {option.name: given.pop(option.name) for option in fields(Reading) if option.name in given}
-        return cls(**given, videos=reading.get("videos"), reading=Reading(**reading))
+        return cls(**given, videos=videos, reading=Reading(**reading, videos=_one_path(videos)))
+
+    @property
+    def video_folder(self) -> StrPath | None:
+        """None where the videos are listed one by one, or there are none."""
+        return _one_path(self.videos)
+
+    def available_videos(self) -> dict[str, Path]:
+        """The files of `videos`, by the names that labels are matched with."""
+        if self.video_folder is None:
+            return {str(file): Path(file) for file in listed(self.videos or ())}
+        if not (available := videos_in(folder := Path(self.video_folder))):
+            raise WhenaboutsError(f"{folder}: {'it holds no videos' if folder.exists() else 'no such folder'}")
+        return available
 
     @property
     def feature_paths(self) -> list[StrPath]:
         return listed(self.features or ())
+
+
+def _one_path(videos: StrPath | Sequence[StrPath] | None) -> StrPath | None:
+    return None if isinstance(videos, list | tuple) else cast(StrPath | None, videos)

@@ -1,7 +1,7 @@
 """Clips, and previews for the browser."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -30,7 +30,14 @@ _BROWSER_CODECS = {
 
 
 def cut_clip(
-    path: StrPath, start: float, end: float, out: StrPath, padding: float = 0.0, *, overwrite: bool = False
+    path: StrPath,
+    start: float,
+    end: float,
+    out: StrPath,
+    padding: float = 0.0,
+    *,
+    overwrite: bool = False,
+    on_progress: Callable[[float], None] | None = None,
 ) -> Span:
     """Write a span as an MP4 with sound. It is encoded afresh, so it opens on the very frame of its start.
 
@@ -41,6 +48,7 @@ def cut_clip(
         out: The MP4 file to write.
         padding: Seconds to add at each end.
         overwrite: Replace an `out` that is not this function's own earlier clip.
+        on_progress: Called with the share of the clip that is written.
 
     Returns:
         The part of the span that the video really had.
@@ -49,7 +57,7 @@ def cut_clip(
         WhenaboutsError: The video cannot be read or has none of the span, or `out` cannot be written.
     """
     with Outputs("cut_clip", [out], overwrite, inputs=[path]).writing():
-        return _convert(Path(path), Span(max(0.0, start - padding), end + padding), Path(out))
+        return _convert(Path(path), Span(max(0.0, start - padding), end + padding), Path(out), on_progress=on_progress)
 
 
 def preview(path: StrPath, start: float, end: float, out: StrPath, *, overwrite: bool = False) -> Span:
@@ -98,7 +106,14 @@ def plays_in_browsers(path: StrPath) -> bool:
         )
 
 
-def _convert(path: Path, span: Span, out: Path, max_side: int | None = None, preset: str = "veryfast") -> Span:
+def _convert(
+    path: Path,
+    span: Span,
+    out: Path,
+    max_side: int | None = None,
+    preset: str = "veryfast",
+    on_progress: Callable[[float], None] | None = None,
+) -> Span:
     if is_sound_only(path):
         return write_sound_clip(path, span, out)
     with read_video(path) as reader, read_video(path) as sound_reader:
@@ -119,6 +134,8 @@ def _convert(path: Path, span: Span, out: Path, max_side: int | None = None, pre
                     writer.show(pixels, until)
                     if (samples := sound.until(until)).size:
                         writer.play(samples)
+                if on_progress:
+                    on_progress((shown.end - span.start) / (min(span.end, reader.end) - span.start))
         return Span(span.start, min(span.end, reader.end))
 
 
