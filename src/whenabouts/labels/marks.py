@@ -85,7 +85,7 @@ def contradictions(labels: Sequence[Label]) -> Iterator[Contradiction]:
     """Each mark that denies most of a labelled span, with the span that it fits best."""
     marked = [label for label in labels if label.absent or label.wrong]
     videos = {label.video for label in marked}
-    affirmed = defaultdict(list)
+    affirmed: dict[tuple[str, str], list[tuple[Label, Span]]] = defaultdict(list)
     for label in labels if marked else ():
         if label.video in videos:
             affirmed[label.video, label.sentence] += [(label, span) for span in label.spans]

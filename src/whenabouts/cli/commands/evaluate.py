@@ -6,19 +6,28 @@ import typer
 
 import whenabouts
 from whenabouts.cli.options import TableOrJson, with_reading_options
+from whenabouts.cli.scores import print_classes
 from whenabouts.labels.options import ReadingOptions
 
 if TYPE_CHECKING:
+    from whenabouts.metrics.comparison import Comparison
     from whenabouts.metrics.evaluation import Evaluation
 
 
 @with_reading_options
 def evaluate(
     labels: Annotated[Path, typer.Argument(help="The right answers.")],
-    predictions: Annotated[Path, typer.Argument(help="What `predict` wrote.")],
+    predictions: Annotated[Path, typer.Argument(help="What `predict` wrote, or `detect` as JSON or CSV.")],
     train: Annotated[
         Path | None, typer.Option(metavar="LABELS", help="Also score the blind baseline of these.")
     ] = None,
+    against: Annotated[
+        Path | None, typer.Option(metavar="PREDICTIONS", help="Compare with these: is the difference more than chance?")
+    ] = None,
+    complete: Annotated[
+        bool, typer.Option("--complete", help="A video whose labels do not list a class lacks it.")
+    ] = False,
+    min_score: Annotated[float, typer.Option(help="The threshold for each class's precision and recall.")] = 0.5,
     form: TableOrJson = "table",
     strict: Annotated[bool, typer.Option("--strict", help="A hit is IoU > t, as in 2D-TAN and HLN, not ≥ t.")] = False,
     skip_missing: Annotated[
@@ -33,11 +42,35 @@ def evaluate(
     ] = None,
     **reading: Unpack[ReadingOptions],
 ) -> None:
-    """Score predictions against labels."""
+    """Score predictions or detections against labels."""
     result = whenabouts.evaluate(
-        labels, predictions, train, strict=strict, skip_missing=skip_missing, recurring=recurring, **reading
+        labels,
+        predictions,
+        train,
+        against=against,
+        complete=complete,
+        min_score=min_score,
+        strict=strict,
+        skip_missing=skip_missing,
+        recurring=recurring,
+        **reading,
     )
-    print(json.dumps(result.as_dict(), indent=2) if form == "json" else _table(result))
+    if form == "json":
+        print(json.dumps(result.as_dict(), indent=2))
+        return
+    if result.scores:
+        print(_table(result), end="\n\n" if result.classes else "\n")
+    print_classes(f"By class, listing scores from {min_score:g} and matching at IoU 0.3", result.classes)
+    if result.against:
+        print(f"\n{_differences(result.against)}")
+
+
+def _differences(comparison: "Comparison") -> str:
+    lines = [f"{'':<18}{'score':>8}{'other':>8}{'difference':>13}{'95% interval':>20}"]
+    for name, (score, other, difference, interval) in comparison.differences.items():
+        bounds = "{:+.1f} to {:+.1f}".format(*interval) if interval else "-"
+        lines.append(f"{name:<18}{score:8.2f}{other:8.2f}{difference:+13.2f}{bounds:>20}")
+    return "\n".join([*lines, "", comparison.verdict])
 
 
 def _table(result: "Evaluation") -> str:

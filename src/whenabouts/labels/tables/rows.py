@@ -101,7 +101,7 @@ class SheetReader:
         absent = marks.is_absent(own.get("absent"))
         if absent and not any(map(str.isdigit, f"{start}{end}")):  # a dash or n/a stands for no time
             start = end = None
-        spans = (self._span(start, end, place, own.get("fps")),) if start or end else ()
+        spans: tuple[Span, ...] = (self._span(start, end, place, own.get("fps")),) if start or end else ()
         spans, wrong = (
             self._right_and_wrong(spans, own["wrong"], place, own.get("fps")) if own.get("wrong") else (spans, ())
         )
