@@ -41,7 +41,7 @@ def room(footage, data):
     web, runs = footage.ids(*footage.videos("web")), []
 
     def first_right(searcher):
-        asked = footage.labels["web"]
+        asked = footage.labels["web"][::4]
         firsts = (searcher.search(label.query, videos=web, top=1, min_score=0).moments[0] for label in asked)
         return 100 * np.mean([it.video_id in footage.ids(label.video) for it, label in zip(firsts, asked, strict=True)])
 

@@ -48,7 +48,7 @@ def load_with_the_rest(
     from whenabouts.library.indexing import encode_videos
 
     named, recipe = set(given.video_files.values()), given.features.recipe
-    others = {name: path for name, path in videos_in(Path(source.videos or "")).items() if path not in named}
+    others = {name: path for name, path in source.available_videos().items() if path not in named}
     paths = others | {video: given.video_files[video] for video in durations}
     features = encode_videos(
         paths, source.library, recipe.encoder, seconds_per_row=recipe.seconds_per_row, skip_unreadable=True

@@ -18,15 +18,15 @@ _STRANGERS = 0.002  # the share of a large set's own sentences that may pass for
 
 def readers_of(model: Model, sentences: Sequence[str], known: EncodedTexts | None = None) -> list[Model]:
     """For each sentence that no class answers: the model itself, or the training-free one."""
-    if not model.networks and not model.shared_space and sentences:
+    if not sentences or (model.networks and model.known_sentences is None):
+        return [model] * len(sentences)
+    if not model.shared_space:
         raise WhenaboutsError(
             f"the model does not know {sentences[0]!r}{did_you_mean(sentences[0], model.classes)}; these features "
             f"name no encoder that reads sentences, so it finds only its classes: {', '.join(model.classes)}"
         )
-    if model.networks and model.known_sentences is None:
-        return [model] * len(sentences)
     untrained = Model.training_free(model.recipe)
-    if model.known_sentences is None or not len(model.known_sentences) or not sentences:
+    if model.known_sentences is None or not len(model.known_sentences):
         return [untrained] * len(sentences)
     vectors = sentence_directions(model, sentences, known)
     likeness = (vectors @ model.known_sentences.float().T).amax(1).tolist()
