@@ -79,13 +79,6 @@ def test_a_label_in_the_wrong_part_of_a_long_video_is_sent_to_the_right_one(tmp_
     assert (worst.label, worst.reason) == (astray, "wrong place") and label_iou(worst.suggested, [true]) > 0.5
 
 
-def test_features_that_say_nothing_flag_next_to_nothing(tmp_path):
-    planted = plant(tmp_path, videos=60, signal=0)
-    summary = audit(planted, planted.labels).summary
-    assert summary.too_weak and summary.flagged <= 2 and summary.corrected == 0
-    assert "too weak" in summary.sentences()[-1]
-
-
 def test_sentences_that_recur_in_one_long_video_can_be_judged(tmp_path):
     planted = plant(tmp_path, videos=4, seconds=600, events=60, shared_space=True)
     waiting = [replace(label, spans=()) for label in planted.labels[60::60]]

@@ -50,7 +50,7 @@ def test_the_plots_count_every_label_and_the_list_is_bounded(tmp_path):
 
 def test_an_audit_that_cannot_judge_says_so(tmp_path):
     page = report(audit_of([Label(0, "red", "a", (Span(0, 1),), 6)], {}, too_weak=True), tmp_path)
-    assert ("too weak to judge" in page, "No label was flagged" in page, "<h3" in page) == (True, True, False)
+    assert ("too weak to judge" in page, "estimated to be wrong" in page, "<h3" in page) == (True, False, False)
 
 
 def test_email_addresses_are_left_out_unless_asked_for(tmp_path):

@@ -9,9 +9,10 @@ from typing import Any, Unpack
 from whenabouts.auditing import flagging
 from whenabouts.auditing.given import Given, given_of
 from whenabouts.auditing.judging import judge_labels
-from whenabouts.auditing.lag import systematic_lag
+from whenabouts.auditing.lag import Lag, common_lag, lag_by_judges
 from whenabouts.auditing.report import write_report
 from whenabouts.auditing.results import REPORT, Audit, Summary, file_names, is_as_audited
+from whenabouts.auditing.skill import skill_of
 from whenabouts.core.device_choice import on_device
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.outputs import Outputs
@@ -25,7 +26,6 @@ from whenabouts.training import processes
 from whenabouts.training.checkpoint import locked_folder
 from whenabouts.training.cross_teaching import CrossTeaching
 from whenabouts.training.fitting import Fitted, fit
-from whenabouts.training.held_out import held_out_scores
 
 WORST_VIDEOS = 10
 
@@ -80,21 +80,23 @@ def audit_of(fitted: Fitted, video_files: Mapping[str, Path], given: Given) -> A
     if not isinstance(fitted.method, CrossTeaching):
         raise WhenaboutsError("an audit judges each label by the others, and these are too few; label more moments")
     labels, judgements = list(fitted.method.dataset.labels), judge_labels(fitted, fitted.method)
-    scored, scores = held_out_scores(fitted, training_free=False)
-    recalls = {name: each["R1@0.5"] for name, each in scores.items()}
-    too_weak = flagging.is_too_weak(recalls["trained"], recalls["blind"], scored)
-    findings = flagging.findings_of(labels, judgements, too_weak)
-    lag_share, lag_seconds = systematic_lag(fitted, list(judgements.values()), too_weak)
+    skill, lag = skill_of(fitted), common_lag(fitted)
+    too_weak = lag is None and skill.is_too_weak  # features that show a lag are not to blame for a low score
+    shift_by = lag.cure(skill) if lag else None
+    lag = lag or (Lag() if too_weak else lag_by_judges(list(judgements.values())))
+    can_judge = not too_weak and shift_by is None
+    findings = flagging.findings_of(labels, judgements, can_judge)
     videos = flagging.records(findings, lambda label: label.video)
     summary = Summary(
         labels=len(findings),
         flagged=sum(finding.flagged for finding in findings),
         corrected=sum(finding.corrected for finding in findings),
-        bad_share=fmean(finding.suspicion for finding in findings),
-        lag_share=lag_share,
-        lag_seconds=lag_seconds,
-        judges_recall=recalls["trained"],
-        blind_recall=recalls["blind"],
+        bad_share=fmean(finding.suspicion for finding in findings) if can_judge else None,
+        lag_share=lag.share,
+        lag_seconds=lag.seconds,
+        shift_by=shift_by,
+        judges_recall=skill.recall,
+        blind_recall=skill.blind_recall,
         too_weak=too_weak,
         worst_videos=[video for video in videos if video.flagged][:WORST_VIDEOS],
         labellers=sorted(flagging.records(findings, flagging.labeller_of), key=lambda record: -record.bad_share),

@@ -1,6 +1,5 @@
 """Flagging: from each label's judgement to a finding that a person can act on, and a summary of them all."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -15,26 +14,18 @@ from whenabouts.labels.label import Label
 from whenabouts.labels.marks import contradictions
 
 EXPLAINED_FROM, FLAGGED_FROM, CORRECTED_FROM = 0.3, 0.7, 0.85  # suspicions
-FLAGGED_BY_WEAK_JUDGES_FROM = 0.98
 SURE_ENOUGH = 0.35  # the IoU with the truth that a correction must be expected to have
-SMALLEST_LEAD = 3.0  # points of R1@0.5 over the blind baseline
 LABELLER_FIELDS = "labeller", "labeler", "annotator", "labelled_by", "labeled_by", "completed_by", "worker", "rater"
 
 
-def is_too_weak(recall: float, blind_recall: float, labels: int) -> bool:
-    """The judges' lead must be both useful and more than chance."""
-    standard_error = math.sqrt(blind_recall * (100 - blind_recall) / labels)
-    return recall - blind_recall < max(SMALLEST_LEAD, 2 * standard_error)
-
-
-def findings_of(labels: Sequence[Label], judgements: Mapping[int, Judgement], too_weak: bool) -> list[Finding]:
+def findings_of(labels: Sequence[Label], judgements: Mapping[int, Judgement], can_judge: bool) -> list[Finding]:
     """Most suspect first."""
     trusted: dict[tuple[str, str], list[Span]] = defaultdict(list)
     for index, judgement in judgements.items():
         if judgement.suspicion < 0.5:
             trusted[labels[index].video, labels[index].sentence] += labels[index].spans
     findings = [
-        _finding(labels[index], judgement, trusted[labels[index].video, labels[index].sentence], too_weak)
+        _finding(labels[index], judgement, trusted[labels[index].video, labels[index].sentence], can_judge)
         for index, judgement in sorted(judgements.items())
     ]
     # No correction may move a label to where a person said that its query is not.
@@ -45,11 +36,13 @@ def findings_of(labels: Sequence[Label], judgements: Mapping[int, Judgement], to
     return sorted(findings, key=lambda finding: -finding.suspicion)
 
 
-def _finding(label: Label, judgement: Judgement, rivals: Sequence[Span], too_weak: bool) -> Finding:
+def _finding(label: Label, judgement: Judgement, rivals: Sequence[Span], can_judge: bool) -> Finding:
     suspicion = float(f"{judgement.suspicion:.6g}")
+    if not can_judge:
+        return Finding(label, suspicion, False, "cannot tell", label.spans, False)
     if suspicion < EXPLAINED_FROM:
         return Finding(label, suspicion, False, "looks right", label.spans, False)
-    flagged = suspicion >= (FLAGGED_BY_WEAK_JUDGES_FROM if too_weak else FLAGGED_FROM)
+    flagged = suspicion >= FLAGGED_FROM
     if 2 * judgement.absent > suspicion:
         return Finding(label, suspicion, flagged, "sentence not in this video", (), False)
     suggested = tuple(
@@ -57,7 +50,7 @@ def _finding(label: Label, judgement: Judgement, rivals: Sequence[Span], too_wea
     )
     sureness = judgement.sureness * (1 - judgement.absent / suspicion)
     # Of several spans, some are usually right, and a correction would move those too.
-    corrected = len(label.spans) == 1 and not too_weak and suspicion >= CORRECTED_FROM and sureness >= SURE_ENOUGH
+    corrected = len(label.spans) == 1 and suspicion >= CORRECTED_FROM and sureness >= SURE_ENOUGH
     contradicts = suspicion >= 0.5 and bool(rivals) and label_iou(suggested, rivals) >= 0.5
     reason = "contradicts another label" if contradicts else boundary_reason(label.spans, suggested)
     return Finding(label, suspicion, flagged, reason, suggested, corrected)
@@ -81,10 +74,11 @@ def labeller_of(label: Label) -> str | None:
 
 
 def records(findings: Sequence[Finding], name_of: Callable[[Label], str | None]) -> list[Record]:
-    """Worst first, by the number of bad labels expected."""
+    """Worst first, by the number of bad labels expected. Nobody is blamed for labels that could not be judged."""
     groups: dict[str | None, list[Finding]] = defaultdict(list)
     for finding in findings:
-        groups[name_of(finding.label)].append(finding)
+        if finding.reason != "cannot tell":
+            groups[name_of(finding.label)].append(finding)
     found = [
         Record(
             name=name,

@@ -2,43 +2,77 @@
 
 from collections.abc import Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from whenabouts.auditing.judging import Judgement
+from whenabouts.auditing.skill import Skill
+from whenabouts.core.spans import Floats, iou
 from whenabouts.inference.locating import Request, locate
 from whenabouts.inference.model import Model
 from whenabouts.inference.query import Query
+from whenabouts.metrics.recall import ROUNDING
 from whenabouts.training.fitting import Fitted
 
-SMALLEST_SHARE = 0.1
-SMALLEST_COMMON_SHARE, FEWEST_LABELS, MOST_LABELS = 0.5, 30, 500
+SMALLEST_SHARE, SMALLEST_COMMON_SHARE = 0.1, 0.4
+MOST = 0.6  # imprecise answers hide a part of any lag: one in every label of the demo's footage is seen in 0.7
+FEWEST_LABELS, MOST_LABELS = 10, 500
+SMALLEST_LAG = 0.9  # rows: the answers themselves are known only to a row
+SURE_FROM = 4  # standard errors, which is many since the best of several shifts is tested
 
 
-def systematic_lag(fitted: Fitted, judgements: Sequence[Judgement], too_weak: bool) -> tuple[float, float]:
-    """The share of labels shifted one way beyond those shifted the other, and their typical shift in seconds."""
-    if fitted.model.shared_space and (common := _common_lag(fitted))[0] >= SMALLEST_COMMON_SHARE:
-        return common
+class Lag(NamedTuple):
+    share: float = 0.0
+    """Of the labels, those shifted one way beyond those shifted the other."""
+    seconds: float = 0.0
+    """Their typical shift, late being positive."""
+
+    def cure(self, skill: Skill) -> float | None:
+        """The seconds to add to every label, where most share the lag or it leaves them worse than a blind guess."""
+        if self.share < MOST and skill.recall >= skill.blind_recall:
+            return None
+        return -round(self.seconds, 1 if abs(self.seconds) >= 0.5 else 3)
+
+
+def lag_by_judges(judgements: Sequence[Judgement]) -> Lag:
     excess = fmean(each.lateness for each in judgements)
-    if too_weak or abs(excess) < SMALLEST_SHARE:
-        return 0.0, 0.0
-    return abs(excess), fmean(each.shift for each in judgements) / abs(excess)
+    if abs(excess) < SMALLEST_SHARE:
+        return Lag()
+    return Lag(abs(excess), fmean(each.shift for each in judgements) / abs(excess))
 
 
-def _common_lag(fitted: Fitted) -> tuple[float, float]:
-    """A lag that nearly all labels share is learnt as the truth, so only the training-free model can see it."""
-    dataset, model = fitted.method.dataset, Model.training_free(fitted.model.recipe)
+def common_lag(fitted: Fitted) -> Lag | None:
+    """A lag that most labels share is learnt as the truth, so only the training-free model can see it."""
+    dataset = fitted.method.dataset
     examples = [example for example in dataset.examples if len(example.spans) == 1]
     examples = examples[:: len(examples) // MOST_LABELS + 1]
+    if not fitted.model.shared_space or len(examples) < FEWEST_LABELS:
+        return None
     requests = [Request(Query(dataset.texts[each.label]), [each.window]) for each in examples]
-    found = locate(model, dataset.features, requests, 1)
-    shifts, one_way = [], 0
-    for example, located in zip(examples, found, strict=True):
-        errors = np.add(example.spans[0], example.window.start) - located.moments[0][:2]
-        if abs(errors.mean()) <= 1.5 * example.spans[0].length:  # else it is another moment
-            shifts.append(float(errors.mean()))
-            half_a_row = example.window.seconds_per_row / 2
-            one_way += int(errors.min() > half_a_row) - int(errors.max() < -half_a_row)
-    if len(shifts) < FEWEST_LABELS:
-        return 0.0, 0.0
-    return abs(one_way) / len(shifts), float(np.median([shift for shift in shifts if shift * one_way > 0] or [0]))
+    found = locate(Model.training_free(fitted.model.recipe), dataset.features, requests, 1)
+    windows = np.array([(each.window.start, each.window.end) for each in examples])
+    answers = np.array([each.moments[0][:2] for each in found]) - windows[:, :1]
+    row = float(np.median([each.window.seconds_per_row for each in examples]))
+    return lag_between(np.array([each.spans[0] for each in examples]), answers, np.diff(windows), row)
+
+
+def lag_between(spans: Floats, answers: Floats, durations: Floats, row_seconds: float) -> Lag | None:
+    """The shift that brings most `(labels, 2)` spans nearer to their answers, in videos of `(labels, 1)` durations."""
+
+    def gains(seconds: Floats | float, against: Floats = answers) -> Floats:
+        return (iou(spans - seconds, against) - iou(spans, against)).clip(min=0)
+
+    errors = (spans - answers).mean(1)
+    best = errors[gains(errors[:, None, None]).sum(1).argmax()]
+    if not (helped := gains(best) > ROUNDING).any():
+        return None
+    seconds = float(np.median(errors[helped]))
+    late, early = gains(seconds) > ROUNDING, gains(-seconds) > ROUNDING
+    near = late | early | (iou(spans, answers) >= 0.5)  # the other answers are other moments, or too vague to tell
+    share = float(late.sum() - early.sum()) / max(1, int(near.sum()))
+    # Labels that crowd at one end of their videos gain from a shift against anyone's answers, which proves nothing.
+    lead = gains(seconds) - gains(seconds, (answers / durations)[:, None] * durations).mean(0)
+    is_sure = lead.mean() > SURE_FROM * lead.std() / np.sqrt(len(lead))
+    is_a_habit = share >= SMALLEST_COMMON_SHARE and abs(seconds) >= SMALLEST_LAG * row_seconds
+    return Lag(share, seconds) if is_sure and is_a_habit else None

@@ -36,6 +36,7 @@ Reason = Literal[
     "sentence not in this video",
     "contradicts another label",
     "looks right",
+    "cannot tell",
 ]
 
 
@@ -46,7 +47,7 @@ class Finding:
     label: Label
     """As the user gave it, clipped to its video."""
     suspicion: float
-    """The chance that the label overlaps the truth by less than half."""
+    """The chance that the label overlaps the truth by less than half. Where the audit cannot tell, only an order."""
     flagged: bool
     """Whether it is suspect enough to be looked at."""
     reason: Reason
@@ -71,16 +72,18 @@ class Summary(BaseModel):
     labels: int
     flagged: int
     corrected: int
-    bad_share: float
-    """Estimated, in 0..1."""
+    bad_share: float | None
+    """Estimated, in 0..1. None where the audit cannot tell: it is `too_weak`, or the labels need a shift first."""
     lag_share: float
     lag_seconds: float
     """That share of the labels run late by about this much (early if negative); both 0 with no systematic lag."""
+    shift_by: float | None = None
+    """Where most labels share the lag: the seconds to add to each, as `labels.shift` takes them."""
     judges_recall: float
     blind_recall: float
-    """Held-out R1@0.5 against the labels as given, of the networks and of the blind baseline."""
+    """Held-out R1@0.5 against the labels as given, of the networks and of the best guess that sees nothing."""
     too_weak: bool
-    """The networks hardly beat the blind baseline, so little is flagged."""
+    """The networks hardly beat that guess, so nothing is flagged."""
     worst_videos: list[Record]
     labellers: list[Record]
     video_files: dict[str, str]
@@ -88,19 +91,26 @@ class Summary(BaseModel):
 
     def sentences(self) -> list[str]:
         """The summary in words, for the terminal and the pages alike."""
-        said = [
-            f"About {self.bad_share:.0%} of {self.labels:,} labels look wrong. "
-            f"{self.flagged:,} are flagged, and {self.corrected:,} of those are corrected."
-        ]
-        if self.lag_share:
-            direction = "late" if self.lag_seconds > 0 else "early"
-            said.append(
-                f"About {self.lag_share:.0%} of the labels run {direction}, by some {abs(self.lag_seconds):.1f} s."
-            )
+        lag = f"run {'late' if self.lag_seconds > 0 else 'early'}, by about {abs(self.lag_seconds):.1f} s"
         scores = f"R1@0.5 {self.judges_recall:.1f}, against {self.blind_recall:.1f} for a blind guess"
-        if self.too_weak:
-            return [*said, f"These features are too weak to judge the labels ({scores}), so little is flagged."]
-        return [*said, f"On videos that they never saw, the judging networks reach {scores}."]
+        if self.shift_by is not None:
+            return [
+                f"The {self.labels:,} labels share a lag: they {lag}.",
+                "That hides any other fault, so none is flagged or corrected. "
+                f"Move them all by {self.shift_by:+g} s with `labels shift`, and audit the result.",
+            ]
+        if self.too_weak or self.bad_share is None:
+            return [
+                f"This audit cannot tell which of the {self.labels:,} labels are wrong, or how many.",
+                f"The networks are too weak to judge them ({scores}): the features do not show what the sentences "
+                "describe, or the labels are too few or nearly all wrong.",
+            ]
+        return [
+            f"About {self.bad_share:.0%} of {self.labels:,} labels look wrong. "
+            f"{self.flagged:,} are flagged, and {self.corrected:,} of those are corrected.",
+            *[f"About {self.lag_share:.0%} of the labels {lag}."] * bool(self.lag_share),
+            f"On videos that they never saw, the judging networks reach {scores}.",
+        ]
 
 
 @dataclass(frozen=True)
@@ -140,7 +150,7 @@ class Audit:
         """Write the user's own file with `moves` made. `with_findings` adds the suspicions and reasons to a table."""
         if self.given.file is None:
             raise WhenaboutsError("this audit holds no copy of a label file; run `audit` on the file again")
-        findings = {finding.label.qid: finding for finding in self.findings if with_findings}
+        findings = {it.label.qid: it for it in self.findings if with_findings and it.reason != "cannot tell"}
         unjudged = {problem.place for problem in self.given.unjudged}
         by_place = {}
         for label, changes in self._changes(moves):

@@ -1,4 +1,4 @@
-"""Read, check, convert and corrupt label files."""
+"""Read, check, convert, shift and corrupt label files."""
 
 import lazy_loader
 

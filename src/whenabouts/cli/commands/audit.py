@@ -1,5 +1,6 @@
 """`whenabouts audit`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Unpack
 
@@ -9,6 +10,7 @@ import whenabouts
 from whenabouts.cli.options import ChangesOption, OverwriteOption, SeedOption, parse_changes, with_source_options
 from whenabouts.core.console import log, printable
 from whenabouts.data.options import SourceOptions
+from whenabouts.labels.options import ReadingOptions
 
 SHOWN = 5
 
@@ -41,6 +43,14 @@ def audit(
     if processes.rank():
         return
     print(*result.summary.sentences(), sep="\n")
+    if (by := result.summary.shift_by) is not None:
+        shifted = out / "shifted" / labels.absolute().name  # a subtitle file's name tells its video
+        step = shlex.join(["whenabouts", "labels", "shift", str(labels), str(shifted), f"--by={by:g}"])
+        print(f"\n  {printable(step)}")
+        if any(source.get(option) for option in ReadingOptions.__annotations__):
+            print("\nAdd the options that say how to read the file, as you did here.")
+    if result.summary.bad_share is None:
+        return
     for title, records in (("Worst videos", result.summary.worst_videos), ("Labellers", result.summary.labellers)):
         if records:
             print(f"\n{title}:")

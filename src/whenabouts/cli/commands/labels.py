@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from whenabouts.labels.survey import Survey
 
 Labels = Annotated[Path, typer.Argument(help="A label file, or a folder of subtitle or ELAN files.")]
-group = typer.Typer(help="Check, convert and corrupt label files.", no_args_is_help=True)
+group = typer.Typer(help="Check, convert, shift and corrupt label files.", no_args_is_help=True)
 _CLIPPED_LISTED = 10
 _BARS = " ▁▂▃▄▅▆▇█"
 
@@ -89,6 +89,22 @@ def convert(
     log.info(
         "wrote %s to %s", counted(writing.convert(labels, out, to=to, overwrite=overwrite, **reading), "label"), out
     )
+
+
+@group.command()
+@with_reading_options
+def shift(
+    labels: Labels,
+    out: Annotated[Path, typer.Argument(help="Your file again, with the same suffix.")],
+    by: Annotated[float, typer.Option(metavar="SECONDS", help="What to add to each time; negative for late labels.")],
+    overwrite: OverwriteOption = False,
+    **reading: Unpack[ReadingOptions],
+) -> None:
+    """Move every label by the same time, and leave all else in the file as it is."""
+    from whenabouts.labels.problems import counted
+
+    moved = whenabouts.labels.shift(labels, out, by=by, overwrite=overwrite, **reading)
+    log.info("moved %s by %+g s, and wrote %s", counted(moved, "row"), by, out)
 
 
 @group.command()

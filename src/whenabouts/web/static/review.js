@@ -79,7 +79,7 @@ function showProgress() {
     ? `List the ${grouped(state.labels - state.flagged)} that are not flagged too`
     : "None is flagged, so all are listed";
   const notices = [
-    state.too_weak && state.summary.at(-1),
+    (state.too_weak || !state.flagged) && state.summary.join(" "),
     state.stray &&
       `Not applied, since their labels have changed or left this audit: ${counted(state.stray, "earlier decision")}.`,
   ].filter(Boolean);
