@@ -1,10 +1,43 @@
+import json
+import shutil
+
 import numpy as np
 import pytest
+from planted_events import plant
 
+import whenabouts
 from whenabouts import encoders
 from whenabouts.core.errors import WhenaboutsError
 
 ROWS = ["the 1 0 0", ". . . 9 9 9", "at name@domain.com 8 8 8", "at 0 2 0", "café 0 0 -2.5e-1", "n't 3 0 4", "7 0 1 1"]
+
+
+def test_a_model_finds_its_word_vectors_on_another_machine(tmp_path, monkeypatch):
+    planted = plant(tmp_path / "home", videos=4)
+    whenabouts.train(
+        planted.labels, features=planted.features, out=tmp_path / "model", settings=planted.settings | {"epochs": 1}
+    )
+
+    def answers():
+        return whenabouts.predict(planted.labels, features=planted.features, model=tmp_path / "model")
+
+    expected = answers()
+    (tmp_path / "vectors").mkdir()
+    moved = planted.words.rename(tmp_path / "vectors/renamed.txt")
+    with pytest.raises(WhenaboutsError, match=r"words.txt, which is not there.*WHENABOUTS_GLOVE"):
+        answers()
+    planted.words.write_text(moved.read_text().replace("1", "2"))
+    with pytest.raises(WhenaboutsError, match="holds other ones"):
+        answers()
+    with monkeypatch.context() as patch:
+        patch.setenv("WHENABOUTS_GLOVE", str(moved))
+        assert answers() == expected
+
+    shutil.copy(moved, tmp_path / "words.txt")  # beside a model that the first release wrote on Windows
+    stored = json.loads((tmp_path / "model/model.json").read_text())
+    del stored["glove_fingerprint"]
+    (tmp_path / "model/model.json").write_text(json.dumps(stored | {"text_encoder": "C:\\data\\words.txt"}))
+    assert answers() == expected
 
 
 def glove(tmp_path, content):

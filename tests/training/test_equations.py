@@ -65,7 +65,8 @@ def test_the_mixture_divides_two_groups_and_leaves_one_alone(family):
     clean = clean_probabilities(np.r_[random.normal(1, 0.1, 300), random.normal(2, 0.2, 200)], family) > 0.5
     assert clean[:300].mean() > 0.97 and clean[300:].mean() < 0.03
     assert (clean_probabilities(np.full(50, 0.3), family) == 1).all()
-    assert (clean_probabilities(random.normal(size=500), family) == 1).all()
+    assert (clean_probabilities(alike := random.normal(size=500), family) == 1).all()
+    assert clean_probabilities(alike, family, guarded=False).mean() < 0.9
 
 
 def test_eq_7_as_printed_and_repaired():
@@ -93,6 +94,8 @@ def test_eq_9():
     # One candidate of three is relevant: it weighs 3, and the others 1.5.
     assert close(loss(controllers=False), (3 + 1.5 + 1.5) * half / 3)
     assert close(loss(controllers=False, balancing="terms"), (3 * 1.5 + 1.5 * 1.5) * half / 3)
+    # The three predictions tie, so all count as relevant.
+    assert close(loss(controllers=False, counted_on="predictions"), half)
     # At stage 5, η is the term's likelihood to the power 1 / 2.
     assert close(loss(balanced_weights=False), (2 * 0.5**0.5 + 0.5**0.25) * half / 3)
 

@@ -55,6 +55,16 @@ def test_mi_pul_is_eq_10():
     assert loss.closed == 0
 
 
+def test_eq_10_as_printed():
+    positive = -(0.3 * log(0.8) + 0.1 * log(0.2) + 0.2 * log(0.5)) / 3
+    as_negative = -log(0.2 * 0.8 * 0.5) / 3
+    loss = loss_of(scores_of(), risk="printed", prior=0.2)
+    assert loss.per_query.item() == pytest.approx(0.2 * (positive - as_negative) + UNLABELLED_AS_NEGATIVE)
+    closed = scores_of([0.9, 0.9, 0.9, 0.01, 0.01, 0.01])
+    loss_of(closed, risk="printed").per_query.backward()
+    assert not closed.logits.grad[0, 3:].any()
+
+
 def test_pul_is_eq_8():
     expected = 0.2 * (-log(0.8 * 0.2 * 0.5) + log(0.2 * 0.8 * 0.5)) / 3 + UNLABELLED_AS_NEGATIVE
     assert loss_of(scores_of(), loss="pul", prior=0.2).per_query.item() == pytest.approx(expected)

@@ -1,11 +1,13 @@
 """Word vectors from a user's GloVe text file, of which only as much is read as the sentences need."""
 
 import codecs
+import hashlib
+import os
 import re
 import threading
 from collections.abc import Sequence
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
 import numpy as np
@@ -20,6 +22,36 @@ _NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _WORD2VEC_HEADER = re.compile(rb"\d+ \d+")
 _NOT_IN_A_ROW = re.compile(rb"[\0\r]")
 _LONGEST_ROW = 1 << 20  # bytes
+_FINGERPRINTED_BYTES = 1 << 16
+WHERE = "WHENABOUTS_GLOVE"
+
+
+def fingerprint(path: Path) -> str | None:
+    """Tells one set of word vectors from another without reading gigabytes. None for what is no file."""
+    if not (path.is_absolute() and path.is_file()):
+        return None
+    with path.open("rb") as file:
+        return hashlib.sha256(b"%d " % path.stat().st_size + file.read(_FINGERPRINTED_BYTES)).hexdigest()
+
+
+def found_again(name: str, expected: str | None, model: Path) -> str:
+    """Where a model's text encoder lies on this machine, if it is a GloVe file with the `expected` fingerprint.
+
+    Models of the first release have no fingerprint, and theirs is known by its suffix.
+    """
+    old = PureWindowsPath(name)  # it reads either system's paths
+    if expected is None and not (old.root and old.suffix.lower() in (".txt", ".vec")):
+        return name
+    told = [Path(os.environ[WHERE]).expanduser()] if os.environ.get(WHERE) else []
+    folders = *told, model, model.resolve().parent, Path()
+    files = [path.resolve() for path in (Path(name), *told, *(it / old.name for it in folders)) if path.is_file()]
+    if right := next((path for path in files if expected in (None, fingerprint(path))), None):
+        return str(right)
+    cause = f"and {files[0]} holds other ones" if files else "which is not there"
+    raise WhenaboutsError(
+        f"the model in {model} reads the word vectors {name}, {cause}; "
+        f"put that file in the model's folder or beside it, or give its path in {WHERE}"
+    )
 
 
 class Glove:

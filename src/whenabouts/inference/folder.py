@@ -16,6 +16,7 @@ from whenabouts.core import devices
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.storage import check_format_version, replacing, write_text
 from whenabouts.data.windows import Windowing
+from whenabouts.encoders import glove
 from whenabouts.library.recipe import Recipe
 from whenabouts.library.row_statistics import RowStatistics
 from whenabouts.networks.build import build_network
@@ -58,6 +59,7 @@ def write_folder(folder: Path, description: Description, networks: Sequence[nn.M
         scratch.write_bytes(weights)
     stored = {"format_version": FORMAT_VERSION, **description.model_dump(mode="json")}
     stored |= {"networks": len(networks), "weights_sha256": checksum}
+    stored |= {"glove_fingerprint": glove.fingerprint(Path(description.text_encoder))}
     write_text(folder / DESCRIPTION, json.dumps(stored, indent=2) + "\n")
     for older in set(folder.glob(f"weights-{'[0-9a-f]' * 12}.safetensors")) - {_weights_file(folder, checksum)}:
         older.unlink()
@@ -82,6 +84,8 @@ def read_folder(folder: Path, backbone: str | None) -> tuple[Description, list[n
     if ":" in named and named not in (backbone, *os.environ.get(ALLOWED_BACKBONES, "").split(",")):
         raise WhenaboutsError(f"{what} would run the code {named}; if you trust it, name it in {ALLOWED_BACKBONES}")
     inputs = Inputs(recipe.width, description.text_width, recipe.encoder == description.text_encoder)
+    if not inputs.shared_space:  # else the features name the same file, and must be made again where it moves
+        description.text_encoder = glove.found_again(description.text_encoder, stored.get("glove_fingerprint"), folder)
     networks = nn.ModuleList(build_network(description.settings, inputs) for _ in range(count))
     try:
         networks.load_state_dict(load(weights))

@@ -2,9 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from whenabouts.settings.section import Section
+
+# Few candidates are right. Starting there spares the first epochs from learning it.
+INITIAL_LOGIT = -3.0
 
 
 def _odd(value: int) -> int:
@@ -59,11 +62,23 @@ class MsTanSettings(BackboneSettings):
     """None makes a clip of each row."""
     clips: PositiveInt | None = None
     """Instead cut every video into this many clips."""
+    bins_per_clip: PositiveInt = 1
+    """Rows are averaged into this many bins a clip, projected, and only then averaged into the clip."""
     scales: PositiveInt = 4
     lengths: Even = 8
     """Per scale: the paper's A."""
     layers: PositiveInt = 2
     kernel: Odd = 3
+    padded_clips: NonNegativeInt = 0
+    """A shorter video is padded to this many clips."""
+    mask_layers: bool = True
+    """Zero the places of a map that are no span after each gated layer. The authors do so only before the first."""
+    normalise_padding: bool = False
+    """Count the padding in the statistics of batch normalisation, as the authors do."""
+    scale_rows: bool = True
+    """Multiply unit rows by the root of their width. The authors do not."""
+    head_bias: float | None = INITIAL_LOGIT
+    """The logit that candidates start from. None leaves it to chance, near zero, as the authors do."""
 
 
 class AttendingSettings(BackboneSettings):

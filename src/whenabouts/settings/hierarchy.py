@@ -28,6 +28,8 @@ class LevelSettings(Section):
     """Of each coarser level's loss: λ in HLN eq. 11."""
     prior: float | None = Field(default=0.1, gt=0, lt=1)
     """π, the share of unlabelled candidates that are positive. None estimates it from similarities, per query."""
+    risk: Literal["repaired", "printed"] = "repaired"
+    """As printed, eq. 10 weights the bag by raw similarities, in one term only, and its clamp passes no gradient."""
     temperature: PositiveFloat = 0.1
     """Of the softmax that weights a bag's candidates."""
     smoothing: float = Field(default=0.1, ge=0, lt=1)

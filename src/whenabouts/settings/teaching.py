@@ -14,6 +14,8 @@ class TeachingSettings(Section):
     disagreement: Literal["cosine", "cross_entropy"] = "cosine"
     """What the mixture is fitted on; the paper prints cross-entropy."""
     mixture: Literal["gaussian", "beta"] = "gaussian"
+    guard_mixture: bool = True
+    """Take all labels as clean where the components hardly part, and hold w level beyond their means. CTR does not."""
     clean_threshold: float = Field(default=0.5, ge=0, le=1)
     """τ1."""
     refine: bool = True
@@ -26,6 +28,8 @@ class TeachingSettings(Section):
     balanced_weights: bool = True
     balancing: Literal["candidates", "terms"] = "candidates"
     """Whether eq. 9 weights a candidate's whole loss or, as printed, its two terms apart."""
+    counted_on: Literal["targets", "predictions"] = "targets"
+    """Where eq. 9 counts the relevant candidates; the paper prints the predictions."""
     relevant_threshold: float = Field(default=0.55, gt=0, lt=1)
     """τ2."""
     controllers: bool = True

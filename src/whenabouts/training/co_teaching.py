@@ -77,8 +77,8 @@ class CoTeaching(Method):
     def _trust(self, member: int) -> Tensor:
         if not self.settings.teaching.divide:
             return torch.full((len(self.labelled(self.train)),), UNDIVIDED_TRUST)
-        losses = self.disagreements(member).numpy()
-        return torch.from_numpy(clean_probabilities(losses, self.settings.teaching.mixture)).float()
+        losses, settings = self.disagreements(member).numpy(), self.settings.teaching
+        return torch.from_numpy(clean_probabilities(losses, settings.mixture, settings.guard_mixture)).float()
 
     def _is_clean(self, trust: Tensor) -> Tensor:
         settings = self.settings.teaching

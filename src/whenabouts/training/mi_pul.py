@@ -76,6 +76,10 @@ def _non_negative_risk(
         as_similar = similarity >= similarity.masked_fill(~bag, -torch.inf).amax(-1, keepdim=True)
         prior = masked_mean(as_similar.to(logits.dtype), unlabelled).clamp(*PRIOR_RANGE)
     as_negative = F.softplus(logits)
+    if settings.risk == "printed":
+        a = similarity if settings.loss == "mi_pul" else 1
+        negative = masked_mean(as_negative, unlabelled) - prior * masked_mean(as_negative, bag)
+        return prior * masked_mean(a * (as_negative - logits), bag) + negative.clamp(min=0), negative < 0
     positive = prior * (weights * (as_negative - logits)).sum(-1)
     negative = masked_mean(as_negative, unlabelled) - prior * (weights * as_negative).sum(-1)
     # nnPU's reverse step: under a closed clamp the value is eq. 10's, and the gradient only opens the clamp again.

@@ -60,12 +60,14 @@ def fit_mixture(scaled: Floats, family: Literal["gaussian", "beta"]) -> Mixture:
     return mixture
 
 
-def clean_probabilities(losses: Floats, family: Literal["gaussian", "beta"]) -> Floats:
+def clean_probabilities(losses: Floats, family: Literal["gaussian", "beta"], guarded: bool = True) -> Floats:
     """w of eq. 5. EM finds two components in anything, so where they hardly part, all labels count as clean."""
     if len(losses) < FEWEST_LOSSES or np.ptp(losses) < 1e-6:
         return np.ones(len(losses))
     scaled = scale(losses.astype(float))
     mixture = fit_mixture(scaled, family)
+    if not guarded:
+        return mixture.posteriors(scaled)[:, 0]
     if mixture.separation < SMALLEST_SEPARATION:
         return np.ones(len(losses))
     # Beyond the two means the wider component would win at both extremes.

@@ -46,7 +46,8 @@ def curriculum_loss(scores: Scores, target: Tensor, stage: int, settings: Teachi
         positive, negative = (term * (-term.detach() / pace).exp() for term in (positive, negative))
     if not settings.balanced_weights:
         return masked_mean(positive + negative, scores.mask)
-    relevant = ((target >= settings.relevant_threshold) | (target == target.amax(1, keepdim=True))) & scores.mask
+    counted = target if settings.counted_on == "targets" else scores.logits.detach().sigmoid() * scores.mask
+    relevant = ((counted >= settings.relevant_threshold) | (counted == counted.amax(1, keepdim=True))) & scores.mask
     total, count = scores.mask.sum(1, keepdim=True), relevant.sum(1, keepdim=True)
     rare, common = total / count.clamp(min=1), total / (total - count).clamp(min=1)
     if settings.balancing == "terms":

@@ -6,12 +6,11 @@ from torch.nn import functional as F
 
 from whenabouts.data.batch import Batch, Text
 from whenabouts.networks.published.attention import Attention, with_positions
-from whenabouts.networks.published.map_convolution import INITIAL_LOGIT
 from whenabouts.networks.published.sentence import Lstm, WordLstm, unit_variance
 from whenabouts.networks.published.span_chain import average_rows, in_seconds
 from whenabouts.networks.published.span_map import PublishedBackbone, Query, SpanMap, span_means, standard_similarity
 from whenabouts.networks.seam import Inputs, Scores
-from whenabouts.settings.backbones import CblnSettings
+from whenabouts.settings.backbones import INITIAL_LOGIT, CblnSettings
 
 
 class Cbln(PublishedBackbone):

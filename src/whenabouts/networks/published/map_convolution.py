@@ -11,10 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from whenabouts.networks.published.sparse_convolution import SparseConvolution, Taps
-from whenabouts.settings.backbones import MapSettings
-
-# Few candidates are right. Starting there spares the first epochs from learning it.
-INITIAL_LOGIT = -3.0
+from whenabouts.settings.backbones import INITIAL_LOGIT, MapSettings
 
 
 class MapConvolutions(nn.Module):
