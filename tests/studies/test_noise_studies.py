@@ -25,6 +25,23 @@ def test_study_noise_writes_its_table_and_does_nothing_twice(study, tmp_path, mo
     assert study(*arguments).out == first.out
 
 
+def test_the_control_has_four_networks_and_val_and_strict_reach_every_run(study, tmp_path, monkeypatch):
+    fits, scored, fit, score = [], [], runner.fit, runner.score
+    monkeypatch.setattr(runner, "fit", lambda *given, **more: fits.append(given) or fit(*given, **more))
+    monkeypatch.setattr(runner, "score", lambda *given: scored.append(given[2]) or score(*given))
+    protocol = "--val", tmp_path / "test.jsonl", "--strict", "--set=epochs=1"
+    assert study("noise", "--table=partial", "--method=control", *protocol).status == 0
+    assert [seed for _, _, _, seed, _ in fits] == [0, 1000, 2000, 3000] * 2
+    assert {sum(bool(label.spans) for label in val) for *_, val in fits} == {12}
+    assert scored == [True] * 3
+
+
+def test_the_unforeseen_table_says_how_many_labels_changed(study, tmp_path):
+    assert study("noise", "--table=unforeseen", "--method=plain", "--set=epochs=1").status == 0
+    *rows, _ = csv.DictReader((tmp_path / "out/unforeseen.csv").read_text().splitlines())
+    assert [float(row["% changed"]) for row in rows] == pytest.approx([0, 50, 50, 50, 50], abs=5)
+
+
 def test_study_ctr_runs_every_part_of_the_method(study, tmp_path):
     assert study("ctr", "--table=table-2").status == 0
     assert len((tmp_path / "out/table-2.csv").read_text().splitlines()) == 1 + 7 + 1

@@ -80,7 +80,11 @@ def _role_and_header(text: str) -> tuple[str, str]:
 
 
 PresetOption = Annotated[
-    str, typer.Option(metavar="NAME", help="default, plain, or a paper's: 2d-tan, ms-2d-tan, cbln, ctr, hln.")
+    str,
+    typer.Option(
+        metavar="NAME",
+        help="default, plain, or a paper's: 2d-tan, ms-2d-tan, cbln, ctr, ctr-printed, hln, hln-printed.",
+    ),
 ]
 ChangesOption = Annotated[
     list[str] | None,
@@ -109,6 +113,7 @@ SpeechModelOption = Annotated[
 OverwriteOption = Annotated[
     bool, typer.Option("--overwrite", help="Replace files that are not this command's own earlier output.")
 ]
+StrictOption = Annotated[bool, typer.Option("--strict", help="A hit is IoU > t, as in 2D-TAN and HLN, not ≥ t.")]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32, metavar="N", help="One seed gives one result.")]
 
 

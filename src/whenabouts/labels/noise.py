@@ -7,11 +7,12 @@ from random import Random
 from statistics import fmean
 from typing import Unpack, get_args
 
+from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, did_you_mean, setting
 from whenabouts.core.outputs import Outputs
 from whenabouts.core.spans import Span, label_iou
 from whenabouts.core.storage import StrPath
-from whenabouts.labels import marks
+from whenabouts.labels import human_errors, marks
 from whenabouts.labels.formats import jsonl
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import NoiseKind, Reading, ReadingOptions
@@ -59,7 +60,9 @@ def corrupt(
     Args:
         labels: A label file or folder.
         out: The noisy copy, whose suffix picks the format.
-        kind: Spans have their ends `moved`, are put at `random`, `lag` or are `removed`; or sentences are `swapped`.
+        kind: Spans have their ends `moved`, are put at `random`, `lag` or are `removed`; or sentences are `swapped`
+            for another video's. Times are `rounded-5` or `rounded-10` to those seconds; sentences are `exchanged`
+            within a video; or labellers have `habits`.
         ratio: The share of labels to change; by default half of them, or all when a `level` is given.
         level: For `moved`, gives each changed span an IoU of 1 - level with its truth.
         seed: Seeds which labels change, and how.
@@ -100,7 +103,7 @@ def corrupt(
         changed=sum(changed),
         changed_iou=fmean(ious) if ious else None,
         overall_iou=(sum(ious) + untouched) / (len(ious) + untouched) if ious else None,
-        dropped_fields=sorted({key for label in clean for key in label.extra}),
+        dropped_fields=sorted({key for label in clean for key in label.extra} - noisy[0].extra.keys()),
     )
 
 
@@ -111,6 +114,7 @@ def corrupt_labels(
 
     With a `level`, each moved span has an IoU of 1 - level with its truth. Every label loses its extra fields, since
     any of them might give the truth away. `absent` and wrong spans stay, unless the noise now contradicts them.
+    Under `habits` each label gains the name of its made-up labeller.
     """
     _check_request(labels, kind, ratio, level)
     random = Random(seed)
@@ -119,21 +123,30 @@ def corrupt_labels(
     random.shuffle(labelled)
     chosen = labelled[: round(ratio * len(labelled))]
     noisy = [replace(label, extra={}, merged=()) for label in labels]
-    for index in chosen:
-        label = noisy[index]
-        if kind == "removed":
-            noisy[index] = replace(label, spans=())
-        elif kind == "swapped":
-            noisy[index] = replace(label, query=_other_query(label, labels, random), wrong=())
-        else:
-            assert label.duration is not None
-            duration = label.duration
-            moved = [
-                _MOVES[kind](span, duration, random) if level is None else _at_level(span, duration, level, random)
-                for span in label.spans
-            ]
-            noisy[index] = replace(label, spans=tuple(_rounded(span, duration) for span in moved))
+    if kind == "habits":
+        noisy = human_errors.with_habits(noisy, chosen, random)
+    elif kind == "exchanged":
+        noisy = human_errors.exchanged(noisy, labelled, len(chosen))
+        if (done := sum(new.query != old.query for new, old in zip(noisy, labels, strict=True))) < len(chosen) - 1:
+            log.warning("only %d labels could trade sentences with another of their video", done)
+    else:
+        for index in chosen:
+            noisy[index] = _spoilt(noisy[index], kind, level, labels, random)
     return marks.without_marks(noisy, list(marks.contradictions(noisy)))
+
+
+def _spoilt(label: Label, kind: str, level: float | None, labels: Sequence[Label], random: Random) -> Label:
+    if kind == "removed":
+        return replace(label, spans=())
+    if kind == "swapped":
+        return replace(label, query=_other_query(label, labels, random), wrong=())
+    assert label.duration is not None
+    duration = label.duration
+    moved = [
+        _MOVES[kind](span, duration, random) if level is None else _at_level(span, duration, level, random)
+        for span in label.spans
+    ]
+    return replace(label, spans=tuple(_rounded(span, duration) for span in moved))
 
 
 def _check_request(labels: Sequence[Label], kind: str, ratio: float, level: float | None) -> None:
@@ -149,7 +162,7 @@ def _check_request(labels: Sequence[Label], kind: str, ratio: float, level: floa
     if kind == "swapped" and len({label.query for label in labels}) < 2:
         raise WhenaboutsError("swapping needs at least two different sentences")
     for label in labels:
-        if kind in _MOVES and label.spans and label.duration is None:
+        if kind in (*_MOVES, "habits") and label.spans and label.duration is None:
             raise WhenaboutsError(
                 f"moving spans needs durations, and {label.video!r} has none; add {setting('durations')}"
             )
@@ -192,7 +205,13 @@ def _at_level(span: Span, duration: float, level: float, random: Random) -> Span
     return Span(span.start - grown[0] + from_start, span.end + grown[1] - (shrink - from_start))
 
 
-_MOVES: dict[str, Callable[[Span, float, Random], Span]] = {"moved": _moved, "random": _anywhere, "lag": _late}
+_MOVES: dict[str, Callable[[Span, float, Random], Span]] = {
+    "moved": _moved,
+    "random": _anywhere,
+    "lag": _late,
+    "rounded-5": lambda span, duration, _: human_errors.on_a_grid(span, duration, 5),
+    "rounded-10": lambda span, duration, _: human_errors.on_a_grid(span, duration, 10),
+}
 
 
 def _other_query(label: Label, labels: Sequence[Label], random: Random) -> str:

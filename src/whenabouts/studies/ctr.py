@@ -9,7 +9,8 @@ from whenabouts.core import plots
 from whenabouts.core.errors import chosen_from
 from whenabouts.core.spans import label_iou
 from whenabouts.settings.presets import resolve
-from whenabouts.studies.noise import AS_PRINTED, CTR
+from whenabouts.settings.published import CTR_AS_PRINTED
+from whenabouts.studies.noise import CTR
 from whenabouts.studies.runner import Corruption, Run, Study
 from whenabouts.studies.tables import Table, recalls
 from whenabouts.training.co_teaching import CoTeaching
@@ -55,8 +56,8 @@ TABLES: dict[str, tuple[str, Mapping[str, Mapping[str, Any]]]] = {
         "The equations as printed",
         {
             "repaired": {},
-            **{f"{key}={value}": {key: value} for key, value in AS_PRINTED.items()},
-            "all three": AS_PRINTED,
+            **{f"{key}={value}": {key: value} for key, value in CTR_AS_PRINTED.items()},
+            "all as printed": CTR_AS_PRINTED,
         },
     ),
 }

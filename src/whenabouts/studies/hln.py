@@ -59,10 +59,10 @@ class _Runs:
 
         wanted: dict[str, Callable[[Fitted], Any]] = {}
         if is_run(BASELINE, HLN):
-            wanted["lengths"] = lambda fitted: measures.recall_by_length(fitted.model, study.test, study.features)
+            wanted["lengths"] = lambda fitted: measures.recall_by_length(fitted.model, study)
             wanted["asked"] = lambda fitted: {part: asked(fitted.model, part) for part in (MAIN, REST)}
         if is_run(*(COMPARABLE | {"levels.loss": loss} for loss in LOSSES)):
-            wanted["levels"] = lambda fitted: measures.by_level(fitted.model, study.test, study.features)
+            wanted["levels"] = lambda fitted: measures.by_level(fitted.model, study)
         if is_run(COMPARABLE):
             wanted["pooled"] = lambda fitted: {
                 pooling: study.score(measures.pooled(fitted.model, settings, pooling)) for pooling in POOLINGS

@@ -13,11 +13,11 @@ from whenabouts.inference.composing import locate_labels
 from whenabouts.inference.model import Model
 from whenabouts.inference.query import understand
 from whenabouts.labels.label import Label
-from whenabouts.library.recipe import FeatureSource
 from whenabouts.metrics import recall
 from whenabouts.networks.hierarchy import each_level
 from whenabouts.settings.hierarchy import LevelText, Pooling
 from whenabouts.settings.training import Settings
+from whenabouts.studies.runner import Study
 from whenabouts.text.levels import level_texts
 from whenabouts.training.mi_pul import bag_of
 from whenabouts.training.objectives import masked_mean, span_ious
@@ -28,10 +28,11 @@ _QUERIES_AT_ONCE = 32
 _LENGTH_RANGES = 5
 
 
-def recall_by_length(model: Model, labels: Sequence[Label], features: FeatureSource) -> dict[str, tuple[int, float]]:
+def recall_by_length(model: Model, study: Study) -> dict[str, tuple[int, float]]:
     """For each range of sentence lengths, the number of labels and their R1@0.5 (figure 7)."""
-    found = locate_labels(model, features, labels, top=1)
-    hits = recall.per_query([label.spans for label in labels], [each.moments for each in found])["R1@0.5"]
+    labels = study.test
+    found = locate_labels(model, study.features, labels, top=1)
+    hits = recall.per_query([label.spans for label in labels], [each.moments for each in found], study.strict)["R1@0.5"]
     words = np.array([len(label.query.split()) for label in labels])
     ranges = np.digitize(words, np.quantile(words, np.linspace(0, 1, _LENGTH_RANGES + 1)[1:-1]), right=True)
     groups = (ranges == each for each in np.unique(ranges))
@@ -60,13 +61,13 @@ def pooled(model: Model, settings: Settings, pooling: Pooling) -> Model:
 
 
 @torch.inference_mode()
-def by_level(model: Model, labels: Sequence[Label], features: FeatureSource) -> list[dict[str, float]]:
+def by_level(model: Model, study: Study) -> list[dict[str, float]]:
     """For each level, in percent: false positives and negatives (table V), and its share of the hits (table VI).
 
     They are taken on the window that holds each label. A hit belongs to the level with the highest score of all.
     """
-    texts = [query.levels for query in understand(model, [label.query for label in labels])]
-    dataset = Dataset(labels, texts, features, model.windowing, 0, bank=model.bank)
+    texts = [query.levels for query in understand(model, [label.query for label in study.test])]
+    dataset = Dataset(study.test, texts, study.features, model.windowing, 0, bank=model.bank)
     parts = []
     for indices in dataset.batches(range(len(dataset.examples)), _QUERIES_AT_ONCE):
         batch = dataset.batch(indices)
@@ -83,6 +84,6 @@ def by_level(model: Model, labels: Sequence[Label], features: FeatureSource) -> 
     false_positives, false_negatives, overlaps = np.concatenate(parts, axis=-1)
     columns = {"FP": false_positives.mean(1), "FN": false_negatives.mean(1)}
     for needed in IOUS:
-        won = (overlaps >= needed).sum(1)
+        won = (overlaps > needed if study.strict else overlaps >= needed).sum(1)
         columns[f"R1@{needed}"] = won / max(1, won.sum())
     return [{name: 100 * float(values[level]) for name, values in columns.items()} for level in range(len(overlaps))]

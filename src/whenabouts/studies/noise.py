@@ -6,17 +6,17 @@ from dataclasses import replace
 from whenabouts.core import plots
 from whenabouts.core.errors import chosen_from
 from whenabouts.settings.presets import resolve
+from whenabouts.settings.published import CTR_AS_PRINTED
 from whenabouts.studies.runner import Corruption, Run, Study
 from whenabouts.studies.tables import Table, recalls
 
 CTR = {"co_teaching": True, "objective": "iou"}
-AS_PRINTED = {"teaching.disagreement": "cross_entropy", "teaching.sharpening": "sum", "teaching.balancing": "terms"}
 METHODS = {
     "default": Run({"co_teaching": True, "objective": "likelihood"}),
-    "control": Run({"co_teaching": False}, trainings=2),
+    "control": Run({"co_teaching": False}, averaged=True),
     "plain": Run({"co_teaching": False}),
     "ctr": Run(CTR),
-    "ctr-printed": Run(CTR | AS_PRINTED),
+    "ctr-printed": Run(CTR | CTR_AS_PRINTED),
 }
 MOVED = {"clean": None, "20% moved": Corruption("moved", 0.2), "50% moved": Corruption("moved", 0.5)}
 TABLES: dict[str, tuple[str, Mapping[str, Corruption | None]]] = {
@@ -32,6 +32,16 @@ TABLES: dict[str, tuple[str, Mapping[str, Corruption | None]]] = {
             "50% at random": Corruption("random", 0.5),
             "50% late": Corruption("lag", 0.5),
             "80% at random": Corruption("random", 0.8),
+        },
+    ),
+    "unforeseen": (
+        "Unforeseen noise: kinds that the default's model of errors was not built for",
+        {
+            "clean": None,
+            "50% to 5 s": Corruption("rounded-5", 0.5),
+            "50% to 10 s": Corruption("rounded-10", 0.5),
+            "50% exchanged": Corruption("exchanged", 0.5),
+            "50% habits": Corruption("habits", 0.5),
         },
     ),
     "partial": ("Partly labelled data", {"clean": None, "50% without spans": Corruption("removed", 0.5)}),
@@ -57,11 +67,13 @@ def _table(study: Study, name: str, runs: Mapping[tuple[str, str], Run]) -> Tabl
     title, corruptions = TABLES[name]
     rows: list[dict[str, str | float]] = []
     for noise, corruption in corruptions.items():
+        changed = study.changed(corruption)
         for (backbone, method), run in runs.items():
             clean = study.mean(f"{method}, clean", run)
             scores = study.mean(f"{method}, {noise}", replace(run, corruption=corruption))
             kept = 100 * scores["R1@0.5"] / max(clean["R1@0.5"], 1e-9)
-            rows.append({"labels": noise, "backbone": backbone, "method": method, **recalls(scores), "% kept": kept})
+            names = {"labels": noise, "backbone": backbone, "method": method}
+            rows.append({**names, **recalls(scores), "% kept": kept, "% changed": changed})
     return Table(name, title, [*rows, {"labels": "clean", "method": "blind", **recalls(study.blind())}])
 
 
@@ -75,5 +87,6 @@ def _plot(study: Study, tables: Sequence[Table]) -> None:
                 axes.plot(*zip(*points, strict=True), marker="o", label="{} ({})".format(*line))
             axes.axhline(float(blind["R1@0.5"]), color="black", linestyle="--", linewidth=0.8, label="blind")
             axes.set(title=table.title.partition(":")[0], xlabel="training labels", xmargin=0.12)
+            axes.tick_params("x", labelrotation=20)
         panels[0].set_ylabel("R1@0.5 on clean test labels")
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2 * len(tables))

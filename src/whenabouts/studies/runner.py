@@ -36,8 +36,8 @@ class Run:
     changes: Mapping[str, Any] = field(default_factory=dict)
     """To the study's own settings."""
     corruption: Corruption | None = None
-    trainings: int = 1
-    """Separate trainings, each with its own held-out videos, whose networks are averaged."""
+    averaged: bool = False
+    """Average as many separate trainings as `default` has networks, each with its own seed and held-out videos."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,9 @@ class Study:
     preset: str
     changes: Mapping[str, Any]
     seeds: Sequence[int]
+    val: Sequence[Label] = ()
+    """Labels to stop on, which are never corrupted. Without them a part of the training labels is held out."""
+    strict: bool = False
     _sentences: EncodedTexts = field(default_factory=dict, repr=False)
 
     def labels(self, corruption: Corruption | None, seed: int) -> list[Label]:
@@ -56,12 +59,17 @@ class Study:
             return self.train
         return corrupt_labels(self.train, corruption.kind, corruption.ratio, seed, corruption.level)
 
+    def changed(self, corruption: Corruption | None) -> float:
+        """The percentage of the training labels that a corruption really changes, with the first seed."""
+        pairs = zip(self.labels(corruption, self.seeds[0]), self.train, strict=True)
+        return 100 * fmean((new.query, new.spans) != (old.query, old.spans) for new, old in pairs)
+
     def score(self, model: Model) -> dict[str, float]:
         found = locate_labels(model, self.features, self.test)
-        return score([label.spans for label in self.test], [each.moments for each in found])
+        return score([label.spans for label in self.test], [each.moments for each in found], self.strict)
 
     def blind(self) -> dict[str, float]:
-        return score([label.spans for label in self.test], blind_moments(self.train, self.test))
+        return score([label.spans for label in self.test], blind_moments(self.train, self.test), self.strict)
 
     def mean(self, name: str, run: Run) -> dict[str, float]:
         """The test scores, averaged over the seeds."""
@@ -78,9 +86,9 @@ class Study:
     ) -> Results:
         """`scores` on the test labels and each of `measures` (as JSON), from disk if this run has been done."""
         settings, measures = resolve(self.preset, {**self.changes, **run.changes}), measures or {}
-        key = fingerprint(
-            [*self.train, *self.test], self.features, len(self.train), settings, run.corruption, run.trainings, seed
-        )
+        trainings = settings.folds if run.averaged else 1
+        protocol = len(self.train), len(self.val), self.strict, settings, run.corruption, trainings, seed
+        key = fingerprint([*self.train, *self.val, *self.test], self.features, *protocol)
         path = self.out / "runs" / f"{key[:16]}.json"
         try:
             done: Results = json.loads(path.read_bytes())
@@ -91,8 +99,8 @@ class Study:
         log.info("Running %s, seed %d", name, seed)
         labels = self.labels(run.corruption, seed)
         fits = [
-            fit(labels, self.features, settings, seed + 1000 * index, watch=watch, sentences=self._sentences)
-            for index in range(run.trainings)
+            fit(labels, self.features, settings, seed + 1000 * index, self.val, watch=watch, sentences=self._sentences)
+            for index in range(trainings)
         ]
         model = replace(
             fits[0].model,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from whenabouts.core.storage import write_text
 
-RECALLS = "R1@0.5", "R1@0.7", "R5@0.5", "R5@0.7"
+RECALLS = "R1@0.5", "R1@0.7", "R5@0.5", "R5@0.7", "R1@0.3", "R5@0.3"  # the last two are for TACoS
 
 
 @dataclass(frozen=True)

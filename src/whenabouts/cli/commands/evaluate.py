@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 import typer
 
 import whenabouts
-from whenabouts.cli.options import TableOrJson, with_reading_options
+from whenabouts.cli.options import StrictOption, TableOrJson, with_reading_options
 from whenabouts.cli.scores import print_classes
 from whenabouts.labels.options import ReadingOptions
 
@@ -29,7 +29,7 @@ def evaluate(
     ] = False,
     min_score: Annotated[float, typer.Option(help="The threshold for each class's precision and recall.")] = 0.5,
     form: TableOrJson = "table",
-    strict: Annotated[bool, typer.Option("--strict", help="A hit is IoU > t, as in 2D-TAN and HLN, not ≥ t.")] = False,
+    strict: StrictOption = False,
     skip_missing: Annotated[
         bool, typer.Option("--skip-missing", help="Leave out queries without a prediction, rather than count misses.")
     ] = False,

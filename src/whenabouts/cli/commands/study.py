@@ -6,7 +6,14 @@ from typing import Annotated, Literal, Unpack
 import typer
 
 import whenabouts
-from whenabouts.cli.options import ChangesOption, OverwriteOption, PresetOption, parse_changes, with_source_options
+from whenabouts.cli.options import (
+    ChangesOption,
+    OverwriteOption,
+    PresetOption,
+    StrictOption,
+    parse_changes,
+    with_source_options,
+)
 from whenabouts.core.console import log
 from whenabouts.data.options import SourceOptions
 
@@ -17,6 +24,8 @@ def study(
     train: Annotated[Path, typer.Argument(help="Clean training labels.")],
     test: Annotated[Path, typer.Argument(help="Test labels, used only for the scores.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for runs, tables and plots.")],
+    val: Annotated[Path | None, typer.Option(metavar="LABELS", help="Stop on these, not on held-out videos.")] = None,
+    strict: StrictOption = False,
     preset: PresetOption = "plain",
     changes: ChangesOption = None,
     seeds: Annotated[
@@ -37,6 +46,8 @@ def study(
         train,
         test,
         out=out,
+        val=val,
+        strict=strict,
         preset=preset,
         settings=parse_changes(changes),
         seeds=seeds or (0, 1, 2),
