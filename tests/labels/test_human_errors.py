@@ -9,19 +9,6 @@ from whenabouts.labels.label import Label
 from whenabouts.labels.noise import corrupt_labels
 
 CLEAN = [Label(qid, f"query {qid}", f"v{qid // 4}", (Span(41.0, 47.0),), 100.0) for qid in range(200)]
-KINDS = "rounded-5", "rounded-10", "exchanged", "habits"
-
-
-def changed(noisy):
-    return {new.qid for new, old in zip(noisy, CLEAN, strict=True) if (new.query, new.spans) != (old.query, old.spans)}
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_the_ratio_is_exact_and_the_seed_decides(kind):
-    noisy = corrupt_labels(CLEAN, kind, 0.3, seed=1)
-    assert len(changed(noisy)) == 60
-    assert noisy == corrupt_labels(CLEAN, kind, 0.3, seed=1) != corrupt_labels(CLEAN, kind, 0.3, seed=2)
-    assert changed(noisy) < changed(corrupt_labels(CLEAN, kind, 0.5, seed=1))
 
 
 @pytest.mark.parametrize(
@@ -39,7 +26,7 @@ def test_rounding_never_loses_a_span(kind, span, expected):
 
 def test_each_video_keeps_its_sentences_and_a_shortfall_is_said(caplog):
     noisy = corrupt_labels(CLEAN, "exchanged", 1, 0)
-    assert len(changed(noisy)) == 200
+    assert all(new.query != old.query for new, old in zip(noisy, CLEAN, strict=True))
     assert Counter((it.video, it.query) for it in noisy) == Counter((it.video, it.query) for it in CLEAN)
     assert corrupt_labels(CLEAN[::4], "exchanged", 1, 0) == CLEAN[::4] and "only 0 labels" in caplog.text
 

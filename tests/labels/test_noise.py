@@ -10,9 +10,9 @@ from whenabouts.core.spans import Span, label_iou
 from whenabouts.labels.label import Label
 from whenabouts.labels.noise import corrupt_labels
 
-KINDS = ["moved", "random", "lag", "swapped", "removed"]
+KINDS = ["moved", "random", "lag", "swapped", "removed", "rounded-5", "rounded-10", "exchanged", "habits"]
 CLEAN = [
-    Label(qid, f"query {qid}", f"v{qid // 2}", (Span(40.0, 50.0),), 100.0, extra={"relevant_clip_ids": [20]})
+    Label(qid, f"query {qid}", f"v{qid // 2}", (Span(41.0, 51.0),), 100.0, extra={"relevant_clip_ids": [20]})
     for qid in range(200)
 ]
 
@@ -27,15 +27,15 @@ def test_the_ratio_is_exact_the_seed_decides_and_no_field_tells(kind):
     assert len(changed(noisy)) == 60
     assert noisy == corrupt_labels(CLEAN, kind, 0.3, seed=1) != corrupt_labels(CLEAN, kind, 0.3, seed=2)
     assert changed(noisy) < changed(corrupt_labels(CLEAN, kind, 0.5, seed=1))
-    assert not any(label.extra for label in noisy)
+    assert {key for label in noisy for key in label.extra} == ({"labeller"} if kind == "habits" else set())
 
 
 def test_each_kind_follows_its_law():
     def spans(kind):
         return [label.spans[0] for label in corrupt_labels(CLEAN, kind, 1, seed=0)]
 
-    assert all(30 <= start < end <= 60 for start, end in spans("moved"))
-    assert all(45 <= span.start <= 50 and span.length == pytest.approx(10, abs=0.02) for span in spans("lag"))
+    assert all(31 <= start < end <= 61 for start, end in spans("moved"))
+    assert all(46 <= span.start <= 51 and span.length == pytest.approx(10, abs=0.02) for span in spans("lag"))
     assert fmean(span.start for span in spans("random")) == pytest.approx(45, abs=5)
     assert all(int(label.query.split()[1]) // 2 != label.qid // 2 for label in corrupt_labels(CLEAN, "swapped", 1, 0))
 
