@@ -9,7 +9,9 @@ from whenabouts.core.spans import iou
 from whenabouts.data.batch import make_batch
 from whenabouts.data.windows import Window
 from whenabouts.encoders import EncodedSentence
+from whenabouts.encoders.bank import SentenceBank
 from whenabouts.inference.decoder import Beliefs
+from whenabouts.inference.extents import Runs
 from whenabouts.networks.compact import Compact
 from whenabouts.networks.grid import candidates_of
 from whenabouts.networks.seam import Inputs
@@ -17,11 +19,12 @@ from whenabouts.networks.training_free import TrainingFree
 from whenabouts.settings.compact import CompactSettings
 
 SENTENCE = EncodedSentence(np.ones((1, 8), np.float16), np.eye(8, dtype=np.float32)[0])
+BANK = SentenceBank(normalize(torch.randn(400, 8, generator=torch.Generator().manual_seed(5))))
 
 
 def batch_of(*videos):
     windows = [Window("v", 0, len(rows), 1, 1.0, len(rows)) for rows in videos]
-    return make_batch(windows, videos, range(len(videos)), [[SENTENCE]] * len(videos), torch.device("cpu"))
+    return make_batch(windows, videos, range(len(videos)), [[SENTENCE]] * len(videos), torch.device("cpu"), BANK)
 
 
 def video(count, seed=0):
@@ -53,7 +56,7 @@ def test_padding_never_changes_a_score(count):
 def test_no_training_finds_an_event_wherever_it_is(start):
     rows = video(60) / 3
     rows[start : start + 6, 0] += 1
-    scores = TrainingFree()(batch_of(normalize(rows)))
+    scores = TrainingFree()(batch := batch_of(normalize(rows)))
     beliefs = Beliefs(scores, scores.log_probabilities())
-    best, *others = beliefs.spans(beliefs.occurrences(3))[0]
+    best, *others = beliefs.occurrences(3, Runs(batch, torch.tensor([False])))[1][0]
     assert iou(best, torch.tensor([start, start + 6])) > 0.8 and iou(torch.stack(others), best).max() <= 0.25

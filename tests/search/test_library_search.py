@@ -13,6 +13,7 @@ from whenabouts import WhenaboutsError
 from whenabouts.data.windows import Windowing
 from whenabouts.encoders.bank import SentenceBank
 from whenabouts.inference.model import Model
+from whenabouts.inference.search_size import chance_among
 from whenabouts.library import sketches
 from whenabouts.library.catalogue import Library
 from whenabouts.library.recipe import Recipe
@@ -43,7 +44,8 @@ def test_a_plain_glimpse_outranks_a_long_faint_likeness(world, tmp_path):
 def test_scores_compare_across_videos(world, tmp_path):
     strengths = {"faint": 0.25, "plain": 1.0, "middling": 0.5}
     world.index(tmp_path / "f.h5", {name: world.rows(50, [("harp", 10, 20, each)]) for name, each in strengths.items()})
-    assert [moment.video for moment in whenabouts.find("harp", top=3, min_score=0)] == ["plain", "middling", "faint"]
+    found = whenabouts.find("harp", top=100, min_score=0)
+    assert [moment.video for moment in found if 8 <= moment.start < moment.end <= 22] == ["plain", "middling", "faint"]
 
 
 def test_no_match_exits_with_one_and_zero_always_lists(world, tmp_path, command):
@@ -57,8 +59,18 @@ def test_no_match_exits_with_one_and_zero_always_lists(world, tmp_path, command)
     assert [(each["video"], each["start"], each["end"]) for each in json.loads(present.out)] == [("v", 20, 40)]
 
 
-def test_a_larger_search_needs_a_higher_score():
-    assert [round(default_min_score(seconds), 2) for seconds in (5, 60, 600, 3.6e6)] == [0.5, 0.5, 0.72, 0.8]
+def test_contenders_are_listed_only_in_a_large_search_where_none_is_sure():
+    assert [default_min_score(windows, best=0.1) for windows in (1, 100, 1e6)] == [0.5, 0.05, 0.015]
+    assert default_min_score(1e6, best=0.9) == 0.5
+
+
+def test_more_video_makes_a_look_alike_less_believable_but_not_many_plain_occurrences():
+    def chance(odds, others):
+        everything = np.r_[odds, np.full(others, 0.1)]
+        return chance_among(everything, np.ones(len(everything)))(np.array(odds))
+
+    assert chance([3.0], 3) > 0.5 > 0.1 > chance([3.0], 3000)
+    assert (chance([2e4] * 10, 1000) > 0.9).all()
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from whenabouts.data.batch import make_batch
 from whenabouts.exports.explanation import explain, weigh_levels
 from whenabouts.inference.composing import locate_labels
 from whenabouts.inference.model import Model
+from whenabouts.inference.query import understand
 from whenabouts.settings.presets import resolve
 from whenabouts.settings.published import PUBLISHED
 from whenabouts.studies.hln_measures import by_level
@@ -55,7 +56,7 @@ def recall(model, world, scenes):
 def shares_found(model, world, scenes, kind):
     """For levels 1 and 2, the share of the scenes' spans of this kind that score over a half."""
     windows = [model.windowing.cut(world, scene.label.video, scene.label.duration)[0] for scene in scenes]
-    texts = model.encode([scene.label.query for scene in scenes])
+    texts = [query.levels for query in understand(model, [scene.label.query for scene in scenes])]
     device = next(model.networks[0].parameters()).device
     batch = make_batch(windows, [window.read(world) for window in windows], range(len(scenes)), texts, device)
     scores = model.networks[0](batch, True)

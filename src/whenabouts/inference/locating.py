@@ -72,7 +72,7 @@ def _read(
     ):  # a backbone that counts seconds can give like windows unlike grids
         return [_read(model, features, [each], top, alternatives)[0] for each in asked]
     is_action = batch.rows.new_tensor([bool(query.clause.action) for query in queries], dtype=torch.bool)
-    runs = Runs(batch, is_action) if model.settings is None else None
+    runs = Runs(batch, is_action) if model.settings is None and model.shared_space else None
     picks, spans = beliefs.occurrences(min(top, MOST_OCCURRENCES), runs)
     chances = seen = seen_chances(model, batch, beliefs, spans)
     if any(query.clause.things for query in queries):

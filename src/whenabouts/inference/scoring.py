@@ -50,7 +50,7 @@ def seen_chances(model: Model, batch: Batch, beliefs: Beliefs, spans: Tensor) ->
     scores, inside = beliefs.scores, _inside(batch, spans)
     presence = model.presence(batch, scores)[:, None]
     shares = torch.ones_like(inside[..., 0])
-    if model.settings is not None:
+    if model.settings is not None or not model.shared_space:
         relevance = beliefs.row_relevance(batch) if scores.relevance is None else scores.relevance.sigmoid()
         means = (normalize(inside, p=1, dim=-1) @ relevance[..., None])[..., 0]
         shares = (means / means[:, :1].clamp(min=1e-9)).clamp(max=1).sqrt()

@@ -59,7 +59,8 @@ def chance_among(odds: Floats, weights: Floats) -> Callable[[Floats], Floats]:
         rival = own**FITTED.rivalry
         alone = rival / np.maximum(odds @ weights, rival + 1e-30)
         among = accounts[1] * alone + accounts[2:] @ (shares * rival / (1 + shares * (rival - 1)))
-        return np.minimum(among, own / (1 + own))
+        # What is strong enough to be believed against one chance in `count` loses nothing to others as strong.
+        return among.clip(own / (own + count), own / (1 + own))
 
     return chance
 

@@ -106,7 +106,7 @@ def find(
         is_needed = not any(entry.recipe.width for entry in entries)
         hear(searcher.words, entries, wait=False, is_needed=is_needed, on_speech=show_meanwhile)
     found = search(top=top)
-    _report(found)
+    _report(found, min_score is None)
     if found.moments and clips is not None:
         save_clips(found.moments, Path(clips), padding)
     if found.moments and timeline is not None:
@@ -157,7 +157,7 @@ def _check_outputs(
         check_drawing_name(drawing)
 
 
-def _report(found: Found) -> None:
+def _report(found: Found, is_default: bool) -> None:
     for path in dict.fromkeys(moment.path for moment in found.moments):
         if path and not path.exists():
             log.warning("%s is missing; if it has moved, index its new folder", path)
@@ -170,7 +170,7 @@ def _report(found: Found) -> None:
         log.warning("no confident match%s", nearest)
     if not found.moments and found.doubtful and found.doubtful[0].note:
         log.warning("%s", found.doubtful[0].note)
-    if found.moments and found.moments[0].score < 0.5:
+    if is_default and found.moments and found.moments[0].score < 0.5:
         log.info("none of these is sure; each score is the chance that the moment is right")
 
 

@@ -21,7 +21,7 @@ from whenabouts.training.classes import Teaching
 from whenabouts.training.excerpts import runs_of
 
 MOST_PAIRS = 2000  # of an excerpt and a class, on which the words alone are tried
-WORDS_LEAD = 5  # points of average precision, from which the words answer a class
+WORDS_LEAD = 5  # points, from which the words answer a class
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def report_on(teaching: Teaching, model: Model) -> ClassReport:
         by_words = occurrences(Model.training_free(model.recipe), excerpts, sample, taught.names, 0)
         detections["training-free"] = [Moment(video, *span, query=query) for video, query, span in by_words]
         own, untrained = (class_scores(labels, each, sample, THRESHOLD) for each in detections.values())
-        better = {name for name in own if _precision(untrained[name]) > _precision(own[name]) + WORDS_LEAD}
+        better = {name for name in own if _merit(untrained[name]) > _merit(own[name]) + WORDS_LEAD}
         marked = tuple(it.model_copy(update={"by_words": it.name in better}) for it in taught.description.classes)
         taught = replace(taught, description=taught.description.model_copy(update={"classes": marked}))
         classes |= {name: untrained[name] for name in better}
@@ -80,8 +80,9 @@ def report_on(teaching: Teaching, model: Model) -> ClassReport:
     return ClassReport(taught, classes, untrained, len(asked), scores)
 
 
-def _precision(scores: ClassScores) -> float:
-    return float(np.nan_to_num(scores.average_precision[MATCHING_IOU]))
+def _merit(scores: ClassScores) -> float:
+    """A good ranking is of no use if the wrong moments are listed, nor a lucky threshold on a poor ranking."""
+    return float(np.nan_to_num(min(scores.average_precision[MATCHING_IOU], scores.f1)))
 
 
 def _answers(labels: Sequence[Label], detections: Sequence[Moment]) -> list[list[ScoredSpan]]:

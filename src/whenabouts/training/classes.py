@@ -18,6 +18,7 @@ from whenabouts.training.ridge import Ridge
 PENALTIES = 3.0, 1.0, 10.0, 30.0  # for rows that lie 1 from their mean; held-out steps choose
 DROPS = 0.5, 0.3, 0.8, 1.2, 2.0  # times the examples' lead over the rest; the first is kept unless another does better
 EVENTS_TO_CHOOSE = 12  # fewer say nothing of which drop is best
+RARELY_AT_ONCE = 0.25  # of the steps that two classes could share
 ANCHORS = 64
 LEAST_STRANGE, STRANGER = 0.25, 3  # in 1 - cosine: at least this, and this many times what held-out steps reach
 
@@ -37,7 +38,7 @@ def teach(names: Sequence[str], lessons: Lessons, pooled: int, words: Tensor | N
     inputs = torch.empty(len(rows), VIEWS * rows.shape[1])
     for excerpt in excerpts:
         inputs[excerpt] = in_context((rows[excerpt] - centre) / scale).flatten(1)
-    ridge, targets = Ridge(inputs, folds), (lessons.marks == YES).float()
+    ridge, marks, targets = Ridge(inputs, folds), _with_exclusions(lessons), (lessons.marks == YES).float()
 
     def fitted(penalty: float) -> tuple[Tensor, Tensor, Tensor]:
         start = _from_the_words(inputs, targets, words)
@@ -47,16 +48,25 @@ def teach(names: Sequence[str], lessons: Lessons, pooled: int, words: Tensor | N
     tried = {penalty: fitted(penalty) for penalty in PENALTIES}
     penalty = max(tried, key=lambda penalty: _average_precision(tried[penalty][2], targets))
     start, rest, curves = tried[penalty]
-    if (is_suspected := _suspected(curves, lessons.marks)).any():
+    if (is_suspected := _suspected(curves, marks)).any():
         targets = targets + is_suspected
         start, rest, curves = fitted(penalty)
     weights = (start + ridge.weights(rest, penalty)).view(VIEWS, -1, len(names)).transpose(0, 1) / scale
-    classes = [_calibrated(name, curves[:, n], lessons.marks[:, n], excerpts) for n, name in enumerate(names)]
+    classes = [_calibrated(name, curves[:, n], marks[:, n], excerpts) for n, name in enumerate(names)]
     anchors, least = _anchors(rows, folds)
     description = TaughtDescription(
         classes=tuple(classes), pooled=pooled, least_familiar=-1 if words is None else least
     )
     return Teaching(Taught(description, weights.contiguous(), centre, anchors, lessons), curves)
+
+
+def _with_exclusions(lessons: Lessons) -> Tensor:
+    """The marks, where two classes that are labelled side by side but hardly ever at once rule each other out."""
+    is_yes, videos = (lessons.marks == YES).float(), lessons.videos.unique(return_inverse=True)[1]
+    in_video = torch.zeros(int(videos.max()) + 1, is_yes.shape[1]).index_add_(0, videos, is_yes)
+    could_share = torch.stack([in_video.minimum(own[:, None]).sum(0) for own in in_video.T])
+    excludes = is_yes.T @ is_yes < RARELY_AT_ONCE * could_share
+    return lessons.marks.masked_fill((lessons.marks == UNKNOWN) & (is_yes @ excludes.float() > 0), NO)
 
 
 def _from_the_words(inputs: Tensor, targets: Tensor, words: Tensor | None) -> Tensor:

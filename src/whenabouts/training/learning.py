@@ -103,6 +103,6 @@ def _networks(
         if earlier and earlier.known_sentences is not None:
             directions = torch.cat([earlier.known_sentences.float(), directions])
         sample, least = sample_of(directions)
-        is_useful = is_chosen or earlier or beats(scores, "training-free")
+        is_useful = earlier or (fitted.kept.number and (is_chosen or beats(scores, "training-free")))
         model = replace(model, known_sentences=sample if is_useful else sample[:0], least_likeness=least)
     return Trained(model, count, scores, fitted.kept.validation.distrusted, fitted.history), fitted.kept
