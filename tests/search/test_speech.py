@@ -43,7 +43,7 @@ def film(tmp_path):
 
 
 def said(query, *paths, **options):
-    moments = whenabouts.find(query, *paths, min_score=0.25, **options)
+    moments = whenabouts.find(query, *paths, min_score=0.35, **options)
     return [(moment.start, moment.end, moment.words) for moment in moments if moment.matched == "words"]
 
 

@@ -66,8 +66,11 @@ def report_on(teaching: Teaching, model: Model) -> ClassReport:
         excerpts = _Excerpts(replace(model.recipe, seconds_per_row=None), rows)
         by_words = occurrences(Model.training_free(model.recipe), excerpts, sample, taught.names, 0)
         detections["training-free"] = [Moment(video, *span, query=query) for video, query, span in by_words]
-        own, untrained = (class_scores(labels, each, sample, THRESHOLD) for each in detections.values())
-        better = {name for name in own if _merit(untrained[name]) > _merit(own[name]) + WORDS_LEAD}
+        untrained = class_scores(labels, detections["training-free"], sample, THRESHOLD)
+        # Here every excerpt counts, since an occurrence that nobody labelled costs both ways alike.
+        answered = [label for label in labels if label.is_answered]
+        own, plain = (class_scores(answered, each, sample, THRESHOLD, complete=True) for each in detections.values())
+        better = {name for name in untrained if _merit(plain[name]) > _merit(own[name]) + WORDS_LEAD}
         marked = tuple(it.model_copy(update={"by_words": it.name in better}) for it in taught.description.classes)
         taught = replace(taught, description=taught.description.model_copy(update={"classes": marked}))
         classes |= {name: untrained[name] for name in better}
