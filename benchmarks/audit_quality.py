@@ -29,7 +29,7 @@ def corrupted(chosen, kind, seed):
         "flagged that are bad": bad[flagged].mean(),
         "bad that are flagged": flagged[bad].mean(),
         "bad share": bad.mean(),
-        "estimated": audit.summary.bad_share,
+        "estimated": np.float64(audit.summary.bad_share),
         "IoU before": before.mean(),
         "IoU after": after.mean(),
         "untouched moved below 0.5": (after[before > 0.999] < 0.5).mean(),
@@ -40,7 +40,7 @@ def untouched(chosen, seed):
     relabelled = chosen.train.with_name("relabelled.jsonl")
     if not relabelled.exists():
         summary = whenabouts.audit(chosen.train, features=chosen.features, seed=seed).summary
-        return {"flagged": summary.flagged / summary.labels, "estimated": summary.bad_share}
+        return {"flagged": summary.flagged / summary.labels, "estimated": np.float64(summary.bad_share)}
     audit = whenabouts.audit(labels.read(chosen.train) + labels.read(chosen.test), features=chosen.features, seed=seed)
     people = {row["qid"]: np.array(row["windows"]) for row in map(json.loads, relabelled.read_text().splitlines())}
     judged = [each for each in audit.findings if each.label.qid in people]
@@ -48,7 +48,7 @@ def untouched(chosen, seed):
     return {
         "AUC against five people": auc(disputed, [each.suspicion for each in judged]),
         "flagged": audit.summary.flagged / audit.summary.labels,
-        "estimated": audit.summary.bad_share,
+        "estimated": np.float64(audit.summary.bad_share),
     }
 
 

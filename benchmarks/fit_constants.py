@@ -32,7 +32,7 @@ from whenabouts.networks.training_free import span_terms
 from whenabouts.settings.fitted import FITTED, ScoreWeights, SpanWeights
 from whenabouts.text.spacy_model import load_parser
 
-SPAN_SHARES = {"home": 1.0, "cctv": 1.0, "falls": 0.3, "captions": 4.0}
+SPAN_SHARES = {"home": 1.0, "cctv": 1.0, "falls": 0.3, "captions": 12.0}
 DECISIVENESS = 1.5  # a likelihood's weights give long, safe spans; sharper ones overlap the truth more
 OTHER_VIDEOS, COMMON_NOUN = 4, 20
 

@@ -14,12 +14,14 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from whenabouts import encoders
+from whenabouts import Label, Span, encoders
 from whenabouts.core.spans import iou
 from whenabouts.encoders.bank import SentenceBank
 from whenabouts.library.catalogue import Entry, Library
 from whenabouts.library.recipe import Recipe
 from whenabouts.search.searcher import Searcher
+from whenabouts.settings.presets import resolve
+from whenabouts.training.fitting import fit
 
 ENCODER = encoders.DEFAULT_FRAME_ENCODER
 ROWS_PER_VIDEO, ROWS_PER_SCENE, EVENTS_PER_QUERY = 1800, 20, 30
@@ -86,9 +88,20 @@ def time_queries(library, hours):
         started = time.perf_counter()
         kept = [share_of_exact(searcher, query) for query in QUERIES[::4]]
         exact = (time.perf_counter() - started) / len(kept) - slow
+        results.append(("  with a trained model", f"{1000 * _trained_seconds(library):.0f} ms", TARGETS.get(hours, "")))
         results.append(("  against the model on every window", f"{exact / slow:.0f} times as quick", ""))
         results.append((f"  exact top ten kept, {len(kept)} queries", f"{np.mean(kept):.0%}", "95%"))
     print(json.dumps(results))
+
+
+def _trained_seconds(library):
+    """The time depends on the networks' size, not on what they learnt, so any labels will do."""
+    features = Library(library).features(Library(library).recipes()[0])
+    videos = list(features.entries)
+    given = [Label(n, QUERIES[n % 20], videos[n], (Span(9.0 * n, 9.0 * n + 8),), ROWS_PER_VIDEO) for n in range(80)]
+    searcher = Searcher(library, fit(given, features, resolve("default", {"epochs": 1})).model)
+    searcher.warm()
+    return np.percentile([_seconds(searcher.search, query) for query in 2 * QUERIES], 95)
 
 
 def share_of_exact(searcher, query):

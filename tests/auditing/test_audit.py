@@ -56,7 +56,10 @@ def test_a_second_occurrence_is_no_error_but_a_missing_or_contradicted_one_is(tm
     planted = plant(tmp_path, videos=70, seconds=40, twice=True, shared_space=shared_space)
     first, elsewhere = planted.labels[1], planted.labels[2]
     absent = next(thing for thing in THINGS if thing not in {label.query for label in planted.labels[:3]})
-    extras = [replace(first, qid="absent", query=absent), replace(first, qid="contradicts", spans=elsewhere.spans)]
+    extras = [
+        replace(planted.labels[0] if shared_space else first, qid="absent", query=absent),
+        replace(first, qid="contradicts", spans=elsewhere.spans),
+    ]
     findings = {finding.label.qid: finding for finding in audit(planted, planted.labels + extras).findings}
     if shared_space:
         assert findings["absent"].reason == "sentence not in this video" and findings["absent"].suggested == ()

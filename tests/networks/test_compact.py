@@ -54,7 +54,7 @@ def test_padding_never_changes_a_score(count):
 
 @pytest.mark.parametrize("start", [0, 7, 26, 54])
 def test_no_training_finds_an_event_wherever_it_is(start):
-    rows = video(60) / 3
+    rows = video(60) / 10 + video(1, seed=3)
     rows[start : start + 6, 0] += 1
     scores = TrainingFree()(batch := batch_of(normalize(rows)))
     beliefs = Beliefs(scores, scores.log_probabilities())

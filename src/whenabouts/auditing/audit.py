@@ -1,12 +1,14 @@
 """`audit`: which labels are wrong, why, and what they should be."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Unpack
 
 from whenabouts.auditing import flagging
+from whenabouts.auditing.events import EVENTS, doubted_events
 from whenabouts.auditing.given import Given, given_of
 from whenabouts.auditing.judging import judge_labels
 from whenabouts.auditing.lag import Lag, common_lag, lag_by_judges
@@ -21,6 +23,7 @@ from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
 from whenabouts.labels.copies import Copy
 from whenabouts.labels.reading import Labels
+from whenabouts.labels.writing import write
 from whenabouts.settings.presets import resolve
 from whenabouts.training import processes
 from whenabouts.training.checkpoint import locked_folder
@@ -36,6 +39,7 @@ def audit(
     *,
     out: StrPath | None = None,
     settings: Mapping[str, Any] | None = None,
+    complete: bool = False,
     seed: int = 0,
     show_emails: bool = False,
     overwrite: bool = False,
@@ -47,6 +51,7 @@ def audit(
         labels: A label file or folder, which is never changed, or a list of labels.
         out: A folder for the findings, the report, and the user's own file with the confident corrections made.
         settings: Changes to the training settings, as for `train`.
+        complete: The labels list every occurrence of their classes, so look for missed events and wrong classes too.
         seed: Seeds the split and the networks.
         show_emails: Leave email addresses in the report, which otherwise holds none.
         overwrite: Replace files in `out` that are not an earlier audit's own, or have been edited since.
@@ -61,18 +66,21 @@ def audit(
     chosen = resolve("default", {**(settings or {}), "co_teaching": True, "objective": "likelihood"})
     folder, options = None if out is None else Path(out), Source.of(**source)
     file = Path(labels) if isinstance(labels, str | PathLike) else None
-    files = [folder / name for name in file_names(file)] if folder else []
+    files = [folder / name for name in (*file_names(file), *[EVENTS] * complete)] if folder else []
     outputs = Outputs("audit", files, overwrite, inputs=[file], looks_own=is_as_audited)
     # Taken first, since the user may go on editing the file while videos are encoded.
     copy = Copy.of(file, options.reading) if file and (file.is_file() or file.is_dir()) else None
     loaded = loading.load(labels, options)
     given = given_of(loaded.rows, loaded.labels, loaded.missing_videos, copy)
     with locked_folder(folder) as checkpoint, outputs.writing():
+        events = doubted_events(loaded.labels, loaded.features, seed) if complete else []
         fitted = fit(loaded.labels, loaded.features, chosen, seed, checkpoint=checkpoint)
-        result = audit_of(fitted, loaded.video_files, given)
+        result = replace(audit_of(fitted, loaded.video_files, given), events=events)
         if folder and processes.rank() == 0:
             write_report(result, folder / REPORT, show_emails)
             result.save(folder)
+            if complete:
+                write(events, folder / EVENTS, overwrite=True)
     return result
 
 

@@ -125,6 +125,8 @@ class Audit:
     """The usable ones, uncorrected and in the user's order, those without spans too."""
     given: Given = field(repr=False)
     """Every row that the user gave, with a copy of their file."""
+    events: list[Label] = field(default_factory=list, repr=False)
+    """For complete labels: the events that seem missed or under the wrong class. `events.csv` keeps them."""
 
     @property
     def corrections(self) -> Moves:

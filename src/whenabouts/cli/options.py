@@ -114,6 +114,9 @@ OverwriteOption = Annotated[
     bool, typer.Option("--overwrite", help="Replace files that are not this command's own earlier output.")
 ]
 StrictOption = Annotated[bool, typer.Option("--strict", help="A hit is IoU > t, as in 2D-TAN and HLN, not ≥ t.")]
+CompleteOption = Annotated[
+    bool, typer.Option("--complete", help="The labels list every occurrence of their classes in their videos.")
+]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32, metavar="N", help="One seed gives one result.")]
 
 

@@ -142,7 +142,7 @@ class Dataset:
         label = self.labels[index]
         windows, (answers, hidden) = self.windows[label.video], self.answers(label, fold)
         remaining = [span for span in label.spans if span in answers]
-        if not label.spans and len(windows) == 1:  # in a longer video, no window is known to hold the moment
+        if not label.is_answered and len(windows) == 1:  # in a longer video, no window is known to hold the moment
             yield Example(index, windows[0], (), (), (), Agreement.ALONE, fold)
         while remaining:
             shown = [round(_shared_seconds(remaining[0], window), 3) for window in windows]

@@ -7,6 +7,7 @@ from itertools import chain
 from whenabouts.encoders import EncodedSentence
 from whenabouts.inference.model import Model
 from whenabouts.text.meaning import Clause, meanings
+from whenabouts.text.spacy_model import has_parser
 
 EncodedTexts = dict[tuple[str, str], EncodedSentence]  # by encoder and text
 _RIVALS = "{} standing still", "{} moving"  # the same things, doing nothing in particular
@@ -66,7 +67,7 @@ def understand(model: Model, sentences: Sequence[str], known: EncodedTexts | Non
             tuple(map(query_of, steps)),
         )
 
-    read = meanings(sentences)
+    read = meanings(sentences) if has_parser() else [(Clause(sentence),) for sentence in sentences]
     encode(text for clause in chain.from_iterable(read) for text in _texts_of(clause) if text)
     return [query_of(*clauses) for clauses in read]
 

@@ -25,7 +25,7 @@ def default_min_score(windows: float, best: float) -> float:
     """Even odds for one short video, or beside a sure moment. In a large search where none is sure, the chance is
     shared among the contenders, which are listed although each is less likely than not.
     """
-    return min(0.5, max(0.5 / windows**0.5, LEAST_CONTENDER, best**3))
+    return min(0.5, max(0.5 / max(1, windows) ** 0.5, LEAST_CONTENDER, best**3))
 
 
 def given_the_search(found: Sequence[Located], unread: Floats | None = None) -> list[Located]:

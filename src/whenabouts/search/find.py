@@ -164,7 +164,7 @@ def _report(found: Found, is_default: bool) -> None:
     if not found.moments:
         nearest = "".join(
             f": the nearest, at {clock_text(best.start)} in {best.video}, scores {best.score:.2f} of the "
-            f"{found.min_score:.2f} needed ({setting('min_score', 0)} lists it)"
+            f"{0.5 if best.note else found.min_score:.2f} needed ({setting('min_score', 0)} lists it)"
             for best in found.doubtful[:1]
         )
         log.warning("no confident match%s", nearest)

@@ -22,7 +22,7 @@ from whenabouts.library.catalogue import Entry, LibraryFeatures
 from whenabouts.search.shortlist import Shortlist
 from whenabouts.search.stills import Picture, alike_runs, likeness_score
 from whenabouts.search.stream import Scope
-from whenabouts.text.spacy_model import fetch_parser
+from whenabouts.text.spacy_model import has_parser
 
 _VIDEOS_AT_ONCE = 256
 _ROWS_AT_ONCE = 4096
@@ -52,7 +52,7 @@ class PictureStream:
     def prepare(self, scope: Scope) -> None:
         self.shortlist.prepare()
         if self.model.settings is None:
-            fetch_parser()
+            has_parser()
 
     def locate(self, query: str | Picture, scope: Scope, top: int, exact: bool) -> list[Moment]:
         if not isinstance(query, str):

@@ -3,6 +3,7 @@
 import heapq
 import threading
 from collections.abc import Collection
+from itertools import filterfalse
 from pathlib import Path
 
 from whenabouts import encoders
@@ -106,10 +107,13 @@ class Searcher:
         usual = default_min_score(scope.windows, ranked[0].score if ranked else 0)
         usual = THRESHOLD if any(stream.is_taught(query) for stream in self._pictures) else usual
         least = usual if min_score is None else min_score
-        # Words are seldom faintly right, so no lesser contenders are listed of them.
-        needed = {"picture": least, "words": max(least, LEAST_FOR_WORDS) if min_score is None else least}
-        moments = [moment for moment in ranked if moment.score >= needed[moment.matched]]
-        doubtful = [moment for moment in ranked if moment.score < needed[moment.matched]]
+
+        def is_listed(moment: Moment) -> bool:
+            # Words are seldom faintly right, and what is known to be unconfirmed is no contender.
+            floor = THRESHOLD if moment.note else LEAST_FOR_WORDS if moment.matched == "words" else 0
+            return moment.score >= (max(least, floor) if min_score is None else least)
+
+        moments, doubtful = list(filter(is_listed, ranked)), list(filterfalse(is_listed, ranked))
         return Found(moments, doubtful, least, *scope.searched(), scope.undated)
 
     def relevance(self, query: str | Picture, video_id: str) -> Floats:

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 class SpanWeights:
     """Of the terms in a candidate's logit with no training."""
 
-    match: float = 0.21
+    match: float = 0.48
     """How well its rows match, and how like they are to the rows that match best."""
-    scaled_match: float = 0.98
+    scaled_match: float = 0.96
     """How well they match, beside how well everyday sentences do."""
-    contrast: float = 0.55
+    contrast: float = 0.51
     """With the rest of the window."""
-    motion: float = 0.6
-    change: float = 0.26
+    motion: float = 0.49
+    change: float = 0.32
     """In the picture, at its two ends."""
-    log_length: float = 1.09
-    share: float = -2.39
+    log_length: float = 1.08
+    share: float = -1.48
     """Of the window that it fills."""
-    edges: float = 1.33
+    edges: float = 1.27
     """How many ends of the window it touches. Every event that was under way there is cut to that end."""
 
 

@@ -32,6 +32,17 @@ def fetch_parser() -> Path:
 
 
 @cache
+def has_parser() -> bool:
+    """A search goes on without it, as it must on a machine with no network."""
+    try:
+        fetch_parser()
+    except WhenaboutsError as error:
+        log.warning("%s. Meanwhile each sentence is read whole, so absence, order and arrival are missed", error)
+        return False
+    return True
+
+
+@cache
 def load_parser() -> Any:
     folder = fetch_parser()
     import spacy

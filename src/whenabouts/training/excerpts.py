@@ -68,11 +68,18 @@ def lessons_of(
         label, own = by_video[video][0], marks[video][first : first + _BLOCK]
         last, row = min((first + len(own)) * pooled, features.row_count(video)), _row(label, features)
         rows = Window(video, first * pooled, last, pooled, row, 0).read(features).half()
-        identity = _digest(np.asarray(features.rows(video, 0, 8), np.half).tobytes() + b"%d" % len(marks[video]))
+        identity = video_digest(features, video)
         constants = identity, _digest(label.group.encode()) if label.group else identity
         ids, places = (torch.full((len(own),), each) for each in constants), torch.arange(first, first + len(own))
         parts.append(Lessons(rows, own, *ids, places, torch.full((len(own),), row * pooled)))  # type: ignore[call-arg]
     return merged(parts)
+
+
+def video_digest(features: FeatureSource, video: str) -> int:
+    """Tells a video from others of the same name, and knows it again under another."""
+    count = features.row_count(video)
+    sample = (features.rows(video, first, first + 4) for first in (0, count // 2))
+    return _digest(b"%d" % count + b"".join(np.asarray(rows, np.half).tobytes() for rows in sample))
 
 
 def merged(parts: Sequence[Lessons]) -> Lessons:

@@ -7,7 +7,14 @@ from typing import Annotated, Unpack
 import typer
 
 import whenabouts
-from whenabouts.cli.options import ChangesOption, OverwriteOption, SeedOption, parse_changes, with_source_options
+from whenabouts.cli.options import (
+    ChangesOption,
+    CompleteOption,
+    OverwriteOption,
+    SeedOption,
+    parse_changes,
+    with_source_options,
+)
 from whenabouts.core.console import log, printable
 from whenabouts.data.options import SourceOptions
 from whenabouts.labels.options import ReadingOptions
@@ -22,6 +29,7 @@ def audit(
         Path, typer.Option(metavar="DIR", help="The folder for the findings, the report and the corrections.")
     ],
     changes: ChangesOption = None,
+    complete: CompleteOption = False,
     seed: SeedOption = 0,
     show_emails: Annotated[bool, typer.Option("--show-emails", help="Leave email addresses in the report.")] = False,
     overwrite: OverwriteOption = False,
@@ -29,12 +37,14 @@ def audit(
 ) -> None:
     """Rank the labels by how likely they are to be wrong, and suggest fixes. Run it again to resume."""
     from whenabouts.auditing import results
+    from whenabouts.auditing.events import EVENTS
     from whenabouts.training import processes
 
     result = whenabouts.audit(
         labels,
         out=out,
         settings=parse_changes(changes),
+        complete=complete,
         seed=seed,
         show_emails=show_emails,
         overwrite=overwrite,
@@ -43,6 +53,9 @@ def audit(
     if processes.rank():
         return
     print(*result.summary.sentences(), sep="\n")
+    if complete:
+        missed = sum(event.extra["reason"] == "missed" for event in result.events)
+        print(f"Missed events: {missed:,}. Wrong classes: {len(result.events) - missed:,}. See {out / EVENTS}.")
     if (by := result.summary.shift_by) is not None:
         shifted = out / "shifted" / labels.absolute().name  # a subtitle file's name tells its video
         step = shlex.join(["whenabouts", "labels", "shift", str(labels), str(shifted), f"--by={by:g}"])

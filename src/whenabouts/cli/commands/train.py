@@ -9,6 +9,7 @@ import typer
 import whenabouts
 from whenabouts.cli.options import (
     ChangesOption,
+    CompleteOption,
     PresetOption,
     SeedOption,
     parse_changes,
@@ -29,9 +30,7 @@ def train(
         Path | None, typer.Option(metavar="LABELS", help="Stop and score on these, not on held-out videos.")
     ] = None,
     holdout: Annotated[bool, typer.Option(help="Keep some videos out of training, to stop and score on.")] = True,
-    complete: Annotated[
-        bool, typer.Option("--complete", help="The labels list every occurrence of their classes in their videos.")
-    ] = False,
+    complete: CompleteOption = False,
     start_from: Annotated[
         Path | None, typer.Option("--from", metavar="MODEL", help="Carry on from this model, with more labels.")
     ] = None,
