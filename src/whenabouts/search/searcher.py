@@ -10,7 +10,7 @@ from whenabouts import encoders
 from whenabouts.core.console import log
 from whenabouts.core.device_choice import using
 from whenabouts.core.errors import WhenaboutsError
-from whenabouts.core.moments import Found
+from whenabouts.core.moments import Found, Moment
 from whenabouts.core.spans import Floats
 from whenabouts.core.storage import StrPath
 from whenabouts.inference.model import Model
