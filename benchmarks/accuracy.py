@@ -11,7 +11,7 @@ from whenabouts import labels
 from whenabouts.library.feature_files import open_features
 
 SEEDS = 0, 1, 2
-METRICS = "R1@0.5", "R1@0.7", "mAP", "HL-mAP", "HL-Hit1"
+METRICS = "R1@0.5", "R1@0.7", "R5@0.5", "mAP", "HL-mAP", "HL-Hit1"
 
 
 def report(name, chosen, models):
@@ -31,8 +31,7 @@ def trained(chosen, preset, count=None):
 if __name__ == "__main__":
     for chosen in benchmark_sets(Path(sys.argv[1])):
         report("plain", chosen, trained(chosen, "plain"))
+        report("default", chosen, trained(chosen, "default"))
         if open_features([chosen.features]).recipe.encoder:
             report("no training", chosen, [None])
             report("default, 50 labels", chosen, trained(chosen, "default", 50))
-            report("plain, 50 labels", chosen, trained(chosen, "plain", 50))
-            report("default", chosen, trained(chosen, "default"))

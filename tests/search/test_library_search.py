@@ -60,7 +60,7 @@ def test_no_match_exits_with_one_and_zero_always_lists(world, tmp_path, command)
 
 
 def test_contenders_are_listed_only_in_a_large_search_where_none_is_sure():
-    assert [default_min_score(windows, best=0.1) for windows in (1, 100, 1e6)] == [0.5, 0.05, 0.015]
+    assert [default_min_score(windows, best=0.1) for windows in (1, 100, 1e6)] == [0.5, 0.08, 0.015]
     assert default_min_score(1e6, best=0.9) == 0.5
 
 

@@ -16,16 +16,16 @@ from whenabouts.settings.fitted import FITTED
 
 SHARES = np.array([0.003, 0.01, 0.03, 0.1, 0.25, 0.5])
 ONE_PLACE, SEVERAL_PLACES = 0.8, 0.2  # prior odds against nowhere
-LEAST_CONTENDER = 0.015
+CONTENDER_SHARES, LEAST_CONTENDER = 8, 0.015  # a contender has this many even shares of the chance, and this much
 INDEPENDENCE = 0.02  # windows of like footage err together, so they are fewer witnesses than their number
 OVERLAP_WEIGHT = 0.5  # of a window of a long video, whose rows are in two
 
 
 def default_min_score(windows: float, best: float) -> float:
-    """Even odds for one short video, or beside a sure moment. In a large search where none is sure, the chance is
+    """Even odds in a small search, or beside a sure moment. In a large search where none is sure, the chance is
     shared among the contenders, which are listed although each is less likely than not.
     """
-    return min(0.5, max(0.5 / max(1, windows) ** 0.5, LEAST_CONTENDER, best**3))
+    return min(0.5, max(CONTENDER_SHARES / max(1, windows), LEAST_CONTENDER, best**3))
 
 
 def given_the_search(found: Sequence[Located], unread: Floats | None = None) -> list[Located]:

@@ -17,6 +17,7 @@ class Appearance:
     mean: Tensor  # (videos, width), of the rows
     centred: Tensor  # (videos, time, width), rows less that mean
     spread: Tensor  # (videos,), the typical length of a centred row
+    products: Tensor  # (videos, time, time), of the centred rows
     likeness: Tensor  # (videos, time, time), cosines between centred rows; a window's length is bounded
     changes: Tensor  # (videos, time + 1, reaches), standardised, zero at the video's two ends
     steps: Tensor  # (videos, time + 1), how far each row is from the one before; zero at the video's two ends
@@ -63,7 +64,8 @@ def appearance_of(batch: Batch) -> Appearance:
         inner = pad(mask[:, 1:], (1, 1))
         changes = [standardise(change, inner) for change in _changes(likeness)]
         steps = pad((squares[:, 1:] + squares[:, :-1] - 2 * products.diagonal(1, 1, 2)).clamp(min=0), (1, 1)) * inner
-        return Appearance(mean[:, 0], centred, spread, likeness, torch.stack(changes, dim=-1), (steps / 2).sqrt())
+        over_time = torch.stack(changes, dim=-1), (steps / 2).sqrt()
+        return Appearance(mean[:, 0], centred, spread, products, likeness, *over_time)
 
 
 def _changes(likeness: Tensor) -> list[Tensor]:

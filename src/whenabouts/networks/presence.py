@@ -6,10 +6,11 @@ from functools import lru_cache
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from whenabouts.core.spans import Array
 from whenabouts.data.batch import Batch
-from whenabouts.networks.evidence import match_of, smooth
+from whenabouts.networks.evidence import appearance_of, match_of, smooth
 from whenabouts.settings.fitted import FITTED
 
 POOLED_ROWS = (1, 3, 9)  # a glimpse counts, and something that lasts counts for more
@@ -28,10 +29,14 @@ def row_evidence(batch: Batch) -> Tensor:
 
 def _pooled_lengths(batch: Batch) -> Tensor:
     """`(videos, pools, time)`. Rows that differ partly cancel when pooled, and what they share then counts for more."""
-    rows, time = batch.rows, batch.rows.shape[1]
-    products, apart = rows @ rows.mT, torch.arange(time, device=rows.device)
-    bands = torch.stack([((apart[:, None] - apart).abs() <= size // 2) / size for size in POOLED_ROWS])
-    return ((bands @ products[:, None]) * bands).sum(-1).clamp(min=1e-6).sqrt()
+    appearance, mask, lengths = appearance_of(batch), batch.row_mask, []
+    # The rows' products follow from those of the centred rows, which are at hand.
+    along = (batch.rows @ appearance.mean[..., None]) - appearance.mean.square().sum(1)[:, None, None] / 2
+    products = (appearance.products + along + along.mT) * (mask[:, None] & mask[..., None])
+    for size in POOLED_ROWS:
+        blocks = pad(products, (size // 2,) * 4).unfold(1, size, 1).unfold(2, size, 1).diagonal(dim1=1, dim2=2)
+        lengths.append(blocks.mean((1, 2)))
+    return torch.stack(lengths, 1).clamp(min=1e-6).sqrt()
 
 
 def seen_logit(evidence: Array, log_tokens: Array | float) -> Array:

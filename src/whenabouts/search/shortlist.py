@@ -19,7 +19,8 @@ from whenabouts.library.sketches import BLOCK_ROWS, sketch
 from whenabouts.networks.presence import TOKENS, seen_logit
 from whenabouts.search.stream import Scope
 
-_WINDOWS_PER_MOMENT, _FEWEST_WINDOWS = 4, 48  # windows overlap by half, so a moment lies in two
+_WINDOWS_PER_MOMENT, _FEWEST_WINDOWS = 3, 48  # windows overlap by half, so a moment lies in two
+_FEWEST_TRAINED = 24  # four trained networks take three times as long over a window
 _FEW_WINDOWS = 512  # a search of chosen videos up to this size is not worth sketching the whole library for
 
 
@@ -44,7 +45,8 @@ class Shortlist:
         if not scope.is_whole_library:
             windows = [window for video in scope.entries if video in entries for window in self.windows_of(video)]
             windows = [window for window in windows if scope.reaches(window.video, window.start, window.end)]
-        size = len(windows) if top is None else max(_FEWEST_WINDOWS, _WINDOWS_PER_MOMENT * top)
+        fewest = _FEWEST_WINDOWS if self._model.settings is None else 0
+        size = len(windows) if top is None else max(fewest, _FEWEST_TRAINED, _WINDOWS_PER_MOMENT * top)
         if not self._model.shared_space or len(windows) <= max(2 * size, 0 if scope.is_whole_library else _FEW_WINDOWS):
             chosen, unread = [window for window in windows if _is_in(scope, window)], None
         else:
