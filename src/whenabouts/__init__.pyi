@@ -11,6 +11,7 @@ from .inference.model import Model as Model
 from .labels.label import Label as Label
 from .library.catalogue import Library as Library
 from .metrics.evaluation import evaluate as evaluate
+from .projects.project import Project as Project
 from .search.detect import detect as detect
 from .search.find import find as find
 from .search.index import index as index

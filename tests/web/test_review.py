@@ -94,7 +94,7 @@ def test_decisions_follow_their_labels_when_the_audit_is_run_again(client, audit
     for server in (api, client(audit=audit)):
         assert actions(server) == {1: "drop", 2: "accept"}
         assert exported(server) == {0: [[12, 18]], 2: [[12, 18]], 3: [[1, 3]], 4: [[12, 17]]}
-        assert server.get("/api/review").json()["stray"] == 1
+        assert server.get("/api/review").json()["stray"] == 0  # the dropped label has gone, as was decided
 
 
 def test_a_page_that_shows_an_earlier_audit_cannot_decide_unseen(client, audit, labels):

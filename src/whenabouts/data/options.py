@@ -15,7 +15,7 @@ class SourceOptions(ReadingOptions, total=False):
     """The keywords of the verbs that join labels with their videos. Those of `whenabouts.labels.Reading` work too.
 
     Args:
-        videos: The folder that holds the videos, the one video, or a list of video files. They are encoded on first use.
+        videos: The folder that holds the videos, the one video, or a list of files. They are encoded on first use.
         features: Feature files to use instead, joined along their width.
         library: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
         encoder: A CLIP or SigLIP model, by hub name or folder; for `features`, the one that made them.

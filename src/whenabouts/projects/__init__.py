@@ -1,1 +1,1 @@
-"""A user's own work, which cannot be rebuilt: kept labels and review decisions."""
+"""A user's own work, which cannot be rebuilt: labels, decisions, models, audits, and the jobs that make them."""

@@ -1,24 +1,21 @@
 """Decisions about an audit's labels, and the labels that result."""
 
-import hashlib
 import json
 import threading
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from whenabouts.auditing.results import SUMMARY, Audit, Finding, Moves
+from whenabouts.auditing.results import SUMMARY, Finding, Moves
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.spans import Span, checked_span
 from whenabouts.core.storage import StrPath
 from whenabouts.labels import limits
 from whenabouts.labels.label import Label
-from whenabouts.labels.reading import collection_paused
-from whenabouts.projects.database import Database
+from whenabouts.projects.audit_run import AuditRun
+from whenabouts.projects.database import ID_AND_TIME, Database, Outdated
 from whenabouts.video.files import file_stamp
 
 DECISIONS = "review.sqlite"
@@ -26,10 +23,7 @@ Action = Literal["keep", "accept", "adjust", "drop"]
 
 # `label` says what a decision was about: for people, should its audit be lost, and to find its row in a later audit.
 _COLUMNS = "key TEXT NOT NULL, action TEXT NOT NULL, spans TEXT NOT NULL, label TEXT NOT NULL"
-
-
-class Outdated(WhenaboutsError):
-    """The request is about an audit that has since been replaced."""
+_VERSIONS = [[f"CREATE TABLE decisions ({ID_AND_TIME}, {_COLUMNS})"]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,52 +35,12 @@ class Decision:
     """What the label now is; none if it is dropped."""
 
 
-class AuditRun:
-    """One run's findings, flagged first, with the keys by which decisions know them."""
-
-    @collection_paused()
-    def __init__(self, folder: Path, stamp: str) -> None:
-        self.stamp = stamp
-        self.audit = Audit.load(folder)
-        self.findings = sorted(self.audit.findings, key=lambda finding: not finding.flagged)
-        self.flagged = sum(finding.flagged for finding in self.findings)
-        self.keys = _keys([finding.label for finding in self.findings])
-        self.positions = {key: position for position, key in enumerate(self.keys)}
-        files = self.audit.summary.video_files
-        self.video_ids = {name: f"audit-{_digest(name)}" for name in files}
-        self.video_files = {self.video_ids[name]: Path(file) for name, file in files.items()}
-
-    @cached_property
-    def _copies(self) -> dict[str, list[str]]:
-        """The keys of the labels with the same content, in the user's order."""
-        keys = {finding.label.qid: key for finding, key in zip(self.findings, self.keys, strict=True)}
-        copies = defaultdict(list)
-        for label in self.audit.labels:
-            if label.qid in keys:
-                copies[_content(label)].append(keys[label.qid])
-        return dict(copies)
-
-    def row_of(self, key: str) -> dict[str, Any]:
-        """How to find a label's row again when rows have been added, removed or sorted."""
-        content = _content(self.findings[self.positions[key]].label)
-        return {"content": content, "copy": self._copies[content].index(key), "copies": len(self._copies[content])}
-
-    def key_now(self, key: str, row: dict[str, Any] | None) -> str | None:
-        """The key that a decision's label has in this run, if it is still there."""
-        label = self.findings[self.positions[key]].label if key in self.positions else None
-        if label and (row is None or key == _digest(_saying(label))):
-            return key
-        copies = self._copies.get(row["content"], []) if row else []
-        # With fewer copies than there were, nothing tells which of them has gone.
-        return copies[row["copy"]] if row and len(copies) >= row["copies"] else None
-
-
 class Review:
     """Safe between threads, and beside other servers. It notices when the audit is run again."""
 
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder).expanduser().absolute()
-        self._database = Database(self.folder / DECISIONS, "decisions", _COLUMNS)
+        self._database = Database(self.folder / DECISIONS, "decisions", _VERSIONS)
         self._turn = threading.Lock()
         self._edition = AuditRun(self.folder, self._stamp() or "")
 
@@ -100,12 +54,24 @@ class Review:
     def decisions(self, edition: AuditRun | None = None) -> dict[str, Decision]:
         """The last decision on each label, by key, the oldest first. Some labels may have left the audit."""
         edition, decisions = edition or self.edition(), dict[str, Decision]()
-        for id, stored_key, action, spans, row in self._database.read(
-            "SELECT max(id), key, action, spans, json_extract(label, '$.row') FROM decisions GROUP BY 2, 5 ORDER BY 1"
+        for id, stored_key, action, stored_spans, label in self._database.read(
+            "SELECT max(id), key, action, spans, label FROM decisions "
+            "GROUP BY key, json_extract(label, '$.row') ORDER BY 1"
         ):
-            key = edition.key_now(stored_key, row and json.loads(row)) or f"stray {stored_key}"
+            about, spans = json.loads(label), tuple(map(Span._make, json.loads(stored_spans)))
+            key = edition.key_now(stored_key, about.get("row"))
+            if (
+                key is None
+                and "vid" in about
+                and not edition.key_saying(about["vid"], about["query"], about["relevant_windows"])
+            ):
+                # The file that was audited again may have had the decision made in it.
+                if action == "drop":
+                    continue
+                key = edition.key_saying(about["vid"], about["query"], spans)
+            key = key or f"stray {stored_key}"
             decisions.pop(key, None)
-            decisions[key] = Decision(id, key, action, tuple(map(Span._make, json.loads(spans))))
+            decisions[key] = Decision(id, key, action, spans)
         return decisions
 
     def decide(
@@ -128,6 +94,10 @@ class Review:
             *(key, action, json.dumps(decided), json.dumps(about)),
         )
         return Decision(id, key, action, decided)
+
+    def revision(self) -> str:
+        """Differs after any decision or undo, and once the audit has been run again."""
+        return f"{self.edition().stamp} {self._database.read('SELECT count(*), max(id) FROM decisions')}"
 
     def undo(self, id: int) -> bool:
         """Any earlier decision on that label stands again."""
@@ -173,30 +143,3 @@ def _spans_after(action: Action, finding: Finding, given: Sequence[tuple[float, 
             if given is not None:
                 raise WhenaboutsError(f"{action} takes no spans; adjust does")
             return finding.label.spans if action == "keep" else ()
-
-
-def _keys(labels: Sequence[Label]) -> list[str]:
-    """A label is known by what it says, since qids shift when a row is added to a table.
-
-    Labels that say the same are told apart by the rest, so that dropping one of two copies never drops the other.
-    """
-    sayings = list(map(_saying, labels))
-    copies = Counter(sayings)
-    return [
-        _digest(saying if copies[saying] == 1 else saying + json.dumps([label.qid, label.extra], sort_keys=True))
-        for saying, label in zip(sayings, labels, strict=True)
-    ]
-
-
-def _saying(label: Label) -> str:
-    return json.dumps([label.video, label.query, label.spans])
-
-
-def _content(label: Label) -> str:
-    """Stands for all that a label's row holds, less a number that may be only its position."""
-    name = label.qid if isinstance(label.qid, str) else None
-    return _digest(_saying(label) + json.dumps([name, label.extra], sort_keys=True))
-
-
-def _digest(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).hexdigest()

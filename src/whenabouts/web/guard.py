@@ -7,8 +7,11 @@ import os
 import re
 import secrets
 import socket
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import unquote
 
+import platformdirs
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
@@ -16,7 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from whenabouts.core.errors import WhenaboutsError
 
-MOST_BODY_BYTES = 2**20
+MOST_BODY_BYTES, MOST_LABEL_FILE_BYTES = 2**20, 2**27
 SHORTEST_TOKEN = 12
 _COOKIE_SECONDS = 30 * 24 * 3600
 _HOST = re.compile(r"(?:\[(?P<address>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::\d{1,5})?")
@@ -31,13 +34,33 @@ _HEADERS = {
 }
 
 
-def chosen_token(token: str | None) -> str:
-    """The one given, else `WHENABOUTS_TOKEN`, else a new one. Even loopback is open to every account on a machine."""
+def token_and_key(given: str | None, host: str, project: Path) -> tuple[str, str]:
+    """The token given, else `WHENABOUTS_TOKEN`, else a new one; and what a browser's cookie is made from.
+
+    Even loopback is open to every account on a machine, so there is always a token.
+    """
+    token = os.environ.get("WHENABOUTS_TOKEN") or None if given is None else given
     if token is None:
-        token = os.environ.get("WHENABOUTS_TOKEN") or secrets.token_urlsafe(24)
+        token = secrets.token_urlsafe(24)
+        return token, (_is_loopback(host) and _lasting_key(project)) or token
     if not re.fullmatch(f"[!-~]{{{SHORTEST_TOKEN},}}", token):
         raise WhenaboutsError(f"the token must be {SHORTEST_TOKEN} or more ASCII characters, with no spaces")
-    return token
+    return token, token
+
+
+def _lasting_key(project: Path) -> str | None:
+    """Lets an open page carry on after a restart, which makes a new token. Only this account can read it."""
+    file = platformdirs.user_cache_path("whenabouts") / "browser-key"
+    with suppress(OSError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            suppress(FileExistsError),
+            os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as new,
+        ):
+            new.write(secrets.token_urlsafe(24))
+        if len(key := file.read_bytes()) >= SHORTEST_TOKEN:
+            return hashlib.sha256(key + os.fsencode(project)).hexdigest()
+    return None
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
@@ -53,10 +76,10 @@ def _is_loopback(host: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, host: str, token: str) -> None:
+    def __init__(self, app: ASGIApp, host: str, token: str, key: str) -> None:
         self._app, self._host, self._token = app, host, token
         # Cookies go to every port of a machine, so this one does not give the token itself away.
-        self._pass = hashlib.sha256(f"pass {token}".encode()).hexdigest()
+        self._pass = hashlib.sha256(f"pass {key}".encode()).hexdigest()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -81,8 +104,9 @@ class Guard:
             return _refusal(403, "other sites' pages may not use this server")
         if "transfer-encoding" in headers:
             return _refusal(411, "send the body with a Content-Length")
-        if int(headers.get("content-length", 0)) > MOST_BODY_BYTES:
-            return _refusal(413, f"the body is over the limit of {MOST_BODY_BYTES:,} bytes")
+        most = MOST_LABEL_FILE_BYTES if request.scope["path"] == "/api/labels/import" else MOST_BODY_BYTES
+        if int(headers.get("content-length", 0)) > most:
+            return _refusal(413, f"the body is over the limit of {most:,} bytes")
         return self._ask_for_token(request, opens_page)
 
     def _is_own_name(self, header: str) -> bool:

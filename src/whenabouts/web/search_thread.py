@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from whenabouts.core.storage import StrPath
-from whenabouts.library.catalogue import Library
+from whenabouts.projects.project import Project
 
 if TYPE_CHECKING:
-    from whenabouts.inference.model import Model
     from whenabouts.search.searcher import Searcher
 
 Result = TypeVar("Result")
@@ -20,28 +17,31 @@ Result = TypeVar("Result")
 class SearchThread:
     """PyTorch keeps threads and buffers for each thread that calls it, so using just one keeps memory level.
 
-    Without a model it is not loaded until the library holds something, and a review never waits for it.
+    It searches with the project's model in use, whichever that is by now. Unless a model is given, nothing is loaded
+    until the library holds something, and a review never waits for it.
     """
 
-    def __init__(self, library: Library, model: Model | StrPath | None, device: str | None) -> None:
-        self.library = library
-        self._model, self._device = model, device
+    def __init__(self, project: Project) -> None:
+        self._project = project
         self._thread = ThreadPoolExecutor(1, "search")
-        self._warming: Future[None] | None = None
-        if model is not None or device is not None:
+        self._loaded: dict[str, Searcher] = {}
+        self._warming: dict[str, Future[None]] = {}
+        if project.models.given is not None or project.device is not None:
             self.run(lambda _: None)  # a wrong model or device is refused before the server starts
 
     def run(self, work: Callable[[Searcher], Result]) -> Result:
-        return self._thread.submit(lambda: work(self._searcher)).result()
+        return self._thread.submit(lambda: work(self._searcher())).result()
 
     def warm(self) -> bool:
         """Start to prepare for the first search, and say whether that is over. A search reports any failure."""
-        if self._warming is None and self.library.exists():
-            self._warming = self._thread.submit(lambda: self._searcher.warm())
-        return self._warming is None or self._warming.done()
+        if (name := self._project.models.in_use()) not in self._warming and self._project.library.exists():
+            self._warming = {name: self._thread.submit(lambda: self._searcher().warm())}
+        return all(future.done() for future in self._warming.values())
 
-    @cached_property
     def _searcher(self) -> Searcher:
         from whenabouts.search.searcher import Searcher
 
-        return Searcher(self.library, self._model, device=self._device)
+        project = self._project
+        if (name := project.models.in_use()) not in self._loaded:
+            self._loaded = {name: Searcher(project.library, project.models.named(name), device=project.device)}
+        return self._loaded[name]

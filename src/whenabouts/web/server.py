@@ -17,6 +17,7 @@ from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.storage import StrPath, listed
 from whenabouts.library.catalogue import Library
+from whenabouts.projects.project import Project
 from whenabouts.web.app import create_app
 
 if TYPE_CHECKING:
@@ -28,6 +29,9 @@ _SECONDS_TO_FINISH = 1  # a paused player holds its request open for ever
 def serve(
     *,
     port: int = 8765,
+    project: StrPath | None = None,
+    footage: StrPath | Iterable[StrPath] = (),
+    encoder: StrPath | None = None,
     audit: StrPath | None = None,
     model: Model | StrPath | None = None,
     library: StrPath | Library | None = None,
@@ -41,25 +45,39 @@ def serve(
 
     Args:
         port: The port to listen on; 0 is any free one.
-        audit: An audit's folder, to review.
+        project: A folder for the labels, decisions, models and audits; by default the platform's data folder.
+        footage: Folders under which the page may add footage, besides the user's home.
+        encoder: The CLIP or SigLIP model for new footage; by default that of the model in use, else the library's.
+        audit: An audit's folder, to review. With `project` it is copied in, with its decisions.
         model: A trained model or its folder, to search with.
         library: The library's folder; by default `WHENABOUTS_LIBRARY`, else one in the platform's cache.
         watch: Folders whose videos are indexed meanwhile, new ones as soon as they are complete.
-        kept: The database of kept labels; by default one in the platform's data folder.
+        kept: A database of kept labels. With `project` its labels are copied in; without, it holds the labels.
         host: The address to listen on; `0.0.0.0` is all of them.
         token: The secret that every visitor needs; by default `WHENABOUTS_TOKEN`, or else a new one.
         device: Where networks run: `cpu`, `cuda`, `cuda:N` or `mps`; by default the best there is.
 
     Raises:
-        WhenaboutsError: The address cannot be listened on, or the audit, the model or the kept labels cannot be read.
+        WhenaboutsError: The address cannot be listened on, or the project, the audit or the model cannot be read.
     """
-    app = create_app(audit=audit, model=model, library=library, kept=kept, host=host, token=token, device=device)
+    app = create_app(
+        project=project,
+        footage=[*listed(footage), *listed(watch)],
+        encoder=encoder,
+        audit=audit,
+        model=model,
+        library=library,
+        kept=kept,
+        host=host,
+        token=token,
+        device=device,
+    )
     config = uvicorn.Config(
         app, log_level="critical", ws="none", server_header=False, timeout_graceful_shutdown=_SECONDS_TO_FINISH
     )
     with (
         _listening(host, port) as listener,
-        _watching(listed(watch), model, library, device),
+        _watching(listed(watch), app.state.project),
         suppress(KeyboardInterrupt),
     ):
         print(_address(host, listener.getsockname()[1], app.state.token), flush=True)
@@ -67,17 +85,17 @@ def serve(
         _run(uvicorn.Server(config), listener)
 
 
-def _watching(
-    paths: list[StrPath], model: Model | StrPath | None, library: StrPath | Library | None, device: str | None
-) -> AbstractContextManager[None]:
-    """New videos are encoded as the model's own were, or it could not search them."""
+def _watching(paths: list[StrPath], project: Project) -> AbstractContextManager[None]:
     if not paths:
         return nullcontext()
+    from whenabouts.projects.tasks import encoding_for
     from whenabouts.search.searcher import Searcher
     from whenabouts.search.watch import watching
 
-    loaded = Searcher(library, model, device=device).model
-    encoder, step = (loaded.encoder_for_videos(None), loaded.recipe.seconds_per_row) if loaded else (None, None)
+    library, device = project.library, project.device
+    encoder, step = encoding_for(
+        project, Searcher(library, project.models.named(project.models.in_use()), device=device).model
+    )
     return watching(paths, library=library, encoder=encoder, seconds_per_row=step, device=device)
 
 

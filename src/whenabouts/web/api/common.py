@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
-from fastapi import HTTPException
 from fastapi import Path as InPath
+from fastapi import Query
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.background import BackgroundTask
@@ -15,8 +15,9 @@ from whenabouts import labels
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.labels import limits
 from whenabouts.labels.label import Label
-from whenabouts.library.catalogue import Entry, Library
 
+Offset = Annotated[int, Query(ge=0, lt=2**63)]
+Limit = Annotated[int, Query(ge=0, le=1000)]
 Seconds = Annotated[float, Field(ge=0, le=limits.SECONDS)]
 RowId = Annotated[int, InPath(ge=1, lt=2**63)]
 ExportFormat = Literal["jsonl", "csv"]
@@ -38,12 +39,6 @@ def sends(*media_types: str) -> dict[str, Any]:
 
 
 SENDS_LABELS = sends(*_EXPORT_TYPES.values())
-
-
-def entry_of(library: Library, video_id: str) -> Entry:
-    if (entry := library.entry(video_id)) is None:
-        raise HTTPException(404, "that video is not in the library; search again")
-    return entry
 
 
 def download(name: str, media_type: str, write: Callable[[Path], object]) -> FileResponse:

@@ -1,14 +1,12 @@
-"""Moments kept as labels."""
+"""The spans that are marked right, in the short form that needs no more than a search."""
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter
 from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
 from whenabouts.core.console import printable
-from whenabouts.library.catalogue import Library
-from whenabouts.projects.kept import Kept, KeptLabels
-from whenabouts.search.request import check_request
-from whenabouts.web.api.common import SENDS_LABELS, Body, ExportFormat, RowId, Seconds, entry_of, label_file
+from whenabouts.projects.project import Project
+from whenabouts.web.api.common import SENDS_LABELS, Body, ExportFormat, RowId, Seconds, label_file
 
 
 class KeepRequest(Body):
@@ -18,32 +16,42 @@ class KeepRequest(Body):
     end: Seconds
 
 
+class Kept(BaseModel):
+    id: int
+    query: str
+    video: str
+    video_id: str
+    duration: float
+    start: float
+    end: float
+
+
 class KeptMoments(BaseModel):
     path: str
     moments: list[Kept]
 
 
-def routes(kept: KeptLabels, library: Library) -> APIRouter:
-    router = APIRouter(prefix="/kept", tags=["kept"])
+def routes(project: Project) -> APIRouter:
+    router, labels = APIRouter(prefix="/kept", tags=["labels"]), project.labels
 
     @router.get("")
     def list_kept() -> KeptMoments:
-        return KeptMoments(path=printable(str(kept.path)), moments=kept.all())
+        """Oldest first."""
+        moments = [Kept(**mark._asdict()) for mark in reversed(labels.listed(kind="right")[1])]
+        return KeptMoments(path=printable(str(labels.path)), moments=moments)
 
     @router.post("", status_code=201)
     def keep(asked: KeepRequest) -> Kept:
         """Keep a moment as a label. It is on the disk when this answers."""
-        check_request(asked.query, 1, None)
-        return kept.keep(asked.query, entry_of(library, asked.video_id), asked.start, asked.end)
+        return Kept(**labels.mark(asked.query, asked.video_id, (asked.start, asked.end), merge=False)._asdict())
 
     @router.delete("/{id}", status_code=204)
     def remove_kept(id: RowId) -> None:
-        if not kept.remove(id):
-            raise HTTPException(404, "that label has already been removed")
+        labels.remove(id)
 
     @router.get("/export", **SENDS_LABELS)
     def export_kept(format: ExportFormat = "jsonl") -> FileResponse:
         """A label file that `train` takes."""
-        return label_file("kept", format, kept.labels())
+        return label_file("kept", format, labels.labels())
 
     return router

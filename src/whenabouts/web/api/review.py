@@ -4,96 +4,39 @@ import shutil
 from collections import Counter
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import FileResponse
-from pydantic import BaseModel, Field
 
-from whenabouts.auditing.results import Reason
+from whenabouts.auditing.results import Summary
 from whenabouts.core.console import printable
-from whenabouts.labels import limits
-from whenabouts.projects.review import Action, AuditRun, Decision, Review
+from whenabouts.projects.audit_run import AuditRun
+from whenabouts.projects.importing import unapplied_decisions
+from whenabouts.projects.project import Project
+from whenabouts.projects.review import Action, Decision, Review
 from whenabouts.web.api.common import (
     SENDS_LABELS,
-    Body,
     ExportFormat,
     RowId,
-    Seconds,
     download,
     label_file,
     media_type_of,
 )
+from whenabouts.web.api.review_types import Decided, DecisionRequest, ReviewState, Rival, Suspect, Undecided
 
 Position = Annotated[int, Query(ge=0, description="From 0, the most suspect; the flagged come first.")]
-Spans = list[tuple[float, float]]
+_MOST_RIVALS = 50
 
 
-class Decided(BaseModel):
-    id: int
-    position: int
-    action: Action
-    spans: Spans = Field(description="What the label now is; none if it is dropped.")
-
-
-class ReviewState(BaseModel):
-    folder: str
-    file: str | None = Field(description="The name of the user's label file or folder, if it can be handed back.")
-    revision: str = Field(description="Differs once the audit has been run again.")
-    summary: list[str]
-    too_weak: bool
-    labels: int
-    flagged: int
-    flagged_decided: int
-    decided: dict[Action, int]
-    undecided_corrections: int = Field(description="The audit's confident corrections of labels with no decision.")
-    stray: int = Field(description="Decisions on labels that the audit no longer holds: stored, but not applied.")
-    latest: Decided | None
-
-
-class Suspect(BaseModel):
-    key: str = Field(description="Stands for the label's video, sentence and spans, in this audit or a later one.")
-    position: int
-    qid: int | str
-    place: str = Field(description="Where its rows are in the user's file, as in `line 12`; empty if not known.")
-    query: str
-    video: str
-    video_id: str | None = Field(description="None where the audit had only features.")
-    duration: float
-    spans: Spans
-    extra: dict[str, Any] = Field(description="The label's other columns.")
-    suspicion: float
-    flagged: bool
-    reason: Reason
-    suggested: Spans
-    decision: Decided | None
-
-
-class Undecided(BaseModel):
-    position: int | None
-
-
-class DecisionRequest(Body):
-    key: str
-    action: Action
-    spans: list[tuple[Seconds, Seconds]] | None = Field(
-        None,
-        max_length=limits.SPANS_PER_LABEL,
-        description="To adjust, the new spans. To accept, optionally the suggestion as seen, to be checked.",
-    )
-
-
-def routes(opened: Review | None) -> APIRouter:
+def routes(project: Project) -> APIRouter:
     router = APIRouter(prefix="/review", tags=["review"])
 
-    def review() -> Review:
-        if opened is None:
-            raise HTTPException(404, "no audit is open; start the server with an audit's folder")
-        return opened
+    review = project.review
 
     @router.get("")
     def describe_review() -> ReviewState:
-        return _state(review())
+        return _state(review(), len(unapplied_decisions(project.labels, review())))
 
     @router.get("/labels")
     def list_suspects(offset: Position = 0, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[Suspect]:
@@ -120,6 +63,11 @@ def routes(opened: Review | None) -> APIRouter:
         if not review().undo(id):
             raise HTTPException(404, "that decision has already been undone")
 
+    @router.post("/apply")
+    def apply_decisions() -> int:
+        """Change the project's own labels as decided, in one step that can be undone. Gives how many changed."""
+        return project.apply_decisions()
+
     @router.get("/export", **SENDS_LABELS)
     def export_reviewed(
         format: ExportFormat | Literal["original"] = "jsonl", corrections: bool = False
@@ -145,7 +93,7 @@ def routes(opened: Review | None) -> APIRouter:
     return router
 
 
-def _state(review: Review) -> ReviewState:
+def _state(review: Review, unapplied: int) -> ReviewState:
     edition, stored = review.edition(), review.decisions()
     decisions = [decision for key, decision in stored.items() if key in edition.positions]
     findings = [edition.findings[edition.positions[decision.key]] for decision in decisions]
@@ -155,6 +103,7 @@ def _state(review: Review) -> ReviewState:
         file=printable(file.name) if (file := edition.audit.given.file) else None,
         revision=edition.stamp,
         summary=summary.sentences(),
+        in_plain_words=_in_plain_words(summary),
         too_weak=summary.too_weak,
         labels=len(edition.findings),
         flagged=edition.flagged,
@@ -162,8 +111,23 @@ def _state(review: Review) -> ReviewState:
         decided={action: actions[action] for action in get_args(Action)},
         undecided_corrections=summary.corrected - sum(finding.corrected for finding in findings),
         stray=len(stored) - len(decisions),
+        unapplied=unapplied,
         latest=_decided(edition, decisions[-1]) if decisions else None,
     )
+
+
+def _in_plain_words(summary: Summary) -> list[str]:
+    """`sentences`, for someone who does not know its measures."""
+    if summary.shift_by is not None:
+        return summary.sentences()
+    test = (
+        f"In videos that it had not seen, the audit found the labelled moment {summary.judges_recall:.0f}% "
+        f"of the time; guessing finds it {summary.blind_recall:.0f}% of the time."
+    )
+    if summary.too_weak or summary.bad_share is None:
+        cause = "They may be too few, or their sentences may be about something that it cannot see."
+        return [summary.sentences()[0], cause, test]
+    return [*summary.sentences()[:-1], test]
 
 
 def _decided(edition: AuditRun, decision: Decision) -> Decided:
@@ -179,6 +143,7 @@ def _suspect(edition: AuditRun, position: int, decision: Decision | None) -> Sus
         position=position,
         qid=label.qid,
         place=printable(label.places),
+        row=edition.row_numbers[label.qid],
         query=label.query,
         video=label.video,
         video_id=edition.video_ids.get(label.video),
@@ -189,5 +154,9 @@ def _suspect(edition: AuditRun, position: int, decision: Decision | None) -> Sus
         flagged=finding.flagged,
         reason=finding.reason,
         suggested=list(finding.suggested),
+        rivals=[
+            Rival(place=printable(other.places), row=edition.row_numbers[other.qid], spans=list(other.spans))
+            for other in edition.rivals_of(position)[:_MOST_RIVALS]
+        ],
         decision=_decided(edition, decision) if decision else None,
     )

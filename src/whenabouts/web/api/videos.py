@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,29 +16,33 @@ from whenabouts.core.moments import Moment
 from whenabouts.core.spans import Span, checked_span
 from whenabouts.exports.clips import clip_name
 from whenabouts.labels import limits
-from whenabouts.library.catalogue import Library
-from whenabouts.projects.review import Review
-from whenabouts.web.api.common import download, entry_of, sends
+from whenabouts.projects.project import Project
+from whenabouts.web.api.common import download, sends
 
 LONGEST_PREVIEW_SECONDS, LONGEST_CLIP_SECONDS = 60, 3600
 Time = Annotated[float, Query(ge=0, le=limits.SECONDS, description="Seconds from the player's zero.")]
+Ticket = Annotated[str, Query(max_length=64, description="A name of your choice, by which to ask how far a clip is.")]
 
 
 class Playback(BaseModel):
     plays_in_browsers: bool = Field(description="If so use `file`; otherwise `preview`, a stretch at a time.")
 
 
-def routes(library: Library, review: Review | None) -> APIRouter:
+def routes(project: Project) -> APIRouter:
     router = APIRouter(prefix="/videos/{video_id}", tags=["videos"])
     # Decoding takes memory, so only so much goes on at once; a long clip holds up no preview, nor that a thumbnail.
     thumbnails, previews, clips = (ThreadPoolExecutor(2, name) for name in ("thumbnail", "preview", "clip"))
+    cutting: dict[str, float] = {}
 
     def file_of(video_id: str) -> Path:
+        review = project.audits.review() if video_id.startswith("audit-") else None
         path = review.edition().video_files.get(video_id) if review else None
         if path is None:
-            entry = entry_of(library, video_id)
+            entry = project.footage.entry(video_id)
             if entry.state() == "changed":
-                raise HTTPException(409, f"{entry.name} has changed since it was indexed; index it again")
+                raise HTTPException(
+                    409, f"{entry.name} has changed since it was indexed; index it again, by adding its folder"
+                )
             if (path := entry.path) is None:
                 raise HTTPException(404, f"only the features of {entry.name} were imported, not the video")
         if not path.is_file():
@@ -74,9 +79,18 @@ def routes(library: Library, review: Review | None) -> APIRouter:
         return cut(file_of(video_id), _limited(start, end, LONGEST_PREVIEW_SECONDS), video.preview, previews)
 
     @router.get("/clip", **sends("video/mp4"))
-    def clip(video_id: str, start: Time, end: Time) -> FileResponse:
+    def clip(video_id: str, start: Time, end: Time, ticket: Ticket = "") -> FileResponse:
         """Up to an hour at full size, as `find` saves it."""
-        return cut(file_of(video_id), _limited(start, end, LONGEST_CLIP_SECONDS), video.cut_clip, clips)
+        how = partial(video.cut_clip, on_progress=partial(cutting.__setitem__, ticket))
+        try:
+            return cut(file_of(video_id), _limited(start, end, LONGEST_CLIP_SECONDS), how, clips)
+        finally:
+            cutting.pop(ticket, None)
+
+    @router.get("/clip/progress")
+    def clip_progress(video_id: str, ticket: Ticket) -> float | None:
+        """The share that is cut of the clip with this ticket; none before it begins and after it ends."""
+        return cutting.get(ticket)
 
     return router
 

@@ -1,6 +1,6 @@
 // Plays a video by its own clock: the file itself if the browser can, else converted stretches of it.
 
-import { address, get, getFile } from "./api.js";
+import { get, getFile, messageOf, url as apiUrl } from "./api.js";
 import { make } from "./dom.js";
 
 const STRETCH = 20,
@@ -10,26 +10,42 @@ const STRETCH = 20,
 const SETTLE_MS = 150; // nothing is converted for a place that is only passed through
 const HAIR = 0.01; // spans are half-open, so the frame at an end is not part of them
 
+/** @typedef {{id: string, duration: number, whole: Promise<boolean> | false}} Source `whole`: the file itself plays. */
+/** @typedef {{id: string, start: number, end: number, url: Promise<string>, ready?: boolean}} Stretch */
+
+/** Those that have failed, or may have without a word, are started again when the server is back. @type {Player[]} */
+export const players = [];
+
 export class Player {
   time = 0;
   playing = false;
   video = make("video", { playsInline: true, muted: true, preload: "auto", onclick: () => this.toggle() });
   #message = make("p", { role: "status", hidden: true });
   element = make("div.screen", {}, this.video, this.#message);
-  #source = null; // {id, duration, whole: a promise of whether the file itself plays}
+  /** @type {Source | null} */
+  #source = null;
+  /** @type {Stretch[]} */
   #stretches = [];
-  #loaded = null; // {start, end} of what the element holds
-  #spans = []; // still to play
+  /** What the element holds. @type {{start: number, end: number} | null} */
+  #loaded = null;
+  /** Still to play. @type {Span[]} */
+  #spans = [];
+  /** @type {Playable | null} */
+  #opened = null;
   #turn = 0;
   #settled = false;
-  #frame;
+  #frame = 0;
 
+  /** @param {() => void} onChange */
   constructor(onChange) {
     this.onChange = onChange;
+    players.push(this);
     this.video.ontimeupdate = this.video.onended = () => this.#follow();
     this.video.onerror = async () => {
       const source = this.#source;
-      if (!source || !(await source.whole)) return this.#fail("This browser cannot play the video.");
+      if (!source || !(await Promise.resolve(source.whole).catch(() => false))) {
+        return this.#fail("This browser cannot play the video.");
+      }
       source.whole = false; // some browsers lack a codec that most have
       this.#loaded = null;
       this.#settle();
@@ -40,28 +56,40 @@ export class Player {
     return this.#source !== null;
   }
 
-  /** With no id there is only a clock, and `absence` says why. */
-  open(id, duration, absence) {
+  reconnect() {
+    if (!this.#opened) return;
+    this.#source = null;
+    this.#stretches = this.#stretches.filter((each) => each.ready);
+    this.open(this.#opened);
+    this.#settle();
+  }
+
+  /** @param {Playable} video */
+  open(video) {
+    const { id, duration, absence } = this.#opened = video;
     this.pause();
     if (id && id === this.#source?.id) return;
     this.#loaded = null;
     this.video.removeAttribute("src");
     this.video.load();
     if (!id) return this.#fail(absence);
-    this.#source = { id, duration, whole: get(`videos/${id}`).then((about) => about.plays_in_browsers) };
-    this.#source.whole.catch(() => {}); // reported when it is awaited
+    /** @type {Promise<{plays_in_browsers: boolean}>} */
+    const about = get(`videos/${id}`);
+    const whole = about.then((it) => it.plays_in_browsers);
+    whole.catch(() => {}); // reported when it is awaited
+    this.#source = { id, duration, whole };
     this.element.classList.remove("absent");
     this.#say("");
   }
 
-  /** `isEnd` shows the last frame before `time`. */
+  /** `isEnd` shows the last frame before `time`. @param {number} time */
   seek(time, isEnd = false) {
     this.#spans = [];
     this.time = time;
     this.#settle(isEnd);
   }
 
-  /** Play these spans in order, and stop. */
+  /** Play these spans in order, and stop. @param {Span[]} spans */
   play(spans) {
     this.#spans = spans;
     this.time = spans[0][0];
@@ -76,7 +104,7 @@ export class Player {
   }
 
   toggle() {
-    if (this.playing || !this.available) return this.pause();
+    if (this.playing || !this.#source) return this.pause();
     if (this.time > this.#source.duration - 0.1) this.time = 0;
     this.playing = true;
     this.#settle();
@@ -93,10 +121,10 @@ export class Player {
       const whole = await source.whole;
       if (turn !== this.#turn || source !== this.#source) return;
       const part = whole
-        ? { start: 0, end: source.duration, url: address(`videos/${source.id}/file`) }
-        : await this.#stretchFor(time, turn);
+        ? { start: 0, end: source.duration, url: apiUrl(`videos/${source.id}/file`) }
+        : await this.#stretchFor(source, time, turn);
       const url = await part?.url;
-      if (turn !== this.#turn || source !== this.#source) return;
+      if (!part || !url || turn !== this.#turn || source !== this.#source) return;
       if (this.video.getAttribute("src") !== url) this.video.src = url;
       this.#loaded = part;
       this.video.currentTime = time - part.start;
@@ -106,12 +134,13 @@ export class Player {
       this.video.play().catch((error) => error.name === "NotAllowedError" && this.pause());
       this.#follow();
     } catch (error) {
-      if (turn === this.#turn) this.#fail(error.message);
+      if (turn === this.#turn) this.#fail(messageOf(error));
     }
   }
 
-  async #stretchFor(time, turn) {
-    const { id } = this.#source;
+  /** @param {Source} source @param {number} time @param {number} turn */
+  async #stretchFor(source, time, turn) {
+    const { id } = source;
     const until = Math.max(time + HAIR, Math.min(this.#spans[0]?.[1] ?? 0, time + FETCH_AHEAD));
     const held = this.#stretches.find((each) => each.id === id && each.start <= time && until <= each.end + 1e-6);
     if (held?.ready) return held;
@@ -119,13 +148,14 @@ export class Player {
     this.#say("Converting this stretch for the browser…");
     if (held) return held;
     await new Promise((resume) => setTimeout(resume, SETTLE_MS));
-    return turn === this.#turn ? this.#fetchStretch(Math.max(0, Math.floor(time) - LEAD_IN)) : null;
+    return turn === this.#turn ? this.#fetchStretch(source, Math.max(0, Math.floor(time) - LEAD_IN)) : null;
   }
 
-  #fetchStretch(start) {
-    const { id, duration } = this.#source;
-    const stretch = { id, start, end: Math.min(start + STRETCH, duration) };
-    stretch.url = getFile(`videos/${id}/preview`, { start, end: stretch.end }).then(URL.createObjectURL);
+  /** @param {Source} source @param {number} start */
+  #fetchStretch({ id, duration }, start) {
+    const end = Math.min(start + STRETCH, duration);
+    /** @type {Stretch} */
+    const stretch = { id, start, end, url: getFile(`videos/${id}/preview`, { start, end }).then(URL.createObjectURL) };
     stretch.url.then(
       () => (stretch.ready = true),
       () => {},
@@ -135,9 +165,10 @@ export class Player {
     return stretch;
   }
 
+  /** @returns {void} */
   #follow() {
     cancelAnimationFrame(this.#frame);
-    if (!this.playing || !this.#settled) return;
+    if (!this.playing || !this.#settled || !this.#loaded || !this.#source) return;
     const [{ start, end }, { id, duration }] = [this.#loaded, this.#source];
     const stop = Math.min(this.#spans[0]?.[1] ?? duration, duration);
     if (this.video.readyState) this.time = this.video.ended ? end : start + this.video.currentTime;
@@ -146,13 +177,14 @@ export class Player {
       this.pause();
       return this.seek(stop, true);
     }
-    if (this.video.ended) return this.#settle();
+    if (this.video.ended) return void this.#settle();
     const hasNext = this.#stretches.some((each) => each.id === id && each.start <= end && end < each.end);
-    if (end < stop && end - this.time < FETCH_AHEAD && !hasNext) this.#fetchStretch(end);
+    if (end < stop && end - this.time < FETCH_AHEAD && !hasNext) this.#fetchStretch(this.#source, end);
     this.onChange();
     this.#frame = requestAnimationFrame(() => this.#follow());
   }
 
+  /** @param {string} why */
   #fail(why) {
     this.#source = null;
     this.#stretches = this.#stretches.filter((each) => each.ready);
@@ -161,6 +193,7 @@ export class Player {
     this.pause();
   }
 
+  /** @param {string} text */
   #say(text) {
     this.#message.textContent = text;
     this.#message.hidden = !text;

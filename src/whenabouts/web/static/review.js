@@ -1,196 +1,237 @@
 // The Review view: an audit's suspects, one at a time.
 
-import { download, get, inTurn, post, remove } from "./api.js";
-import { byId, fillBlank, make, markCurrent, place, toast } from "./dom.js";
+import { countIn, link, remember } from "./address.js";
+import { download, get, inTurn, isRefusal, messageOf, remove, send } from "./api.js";
+import {
+  all,
+  button,
+  byId,
+  dialog,
+  fill,
+  fillBlank,
+  fillPager,
+  input,
+  make,
+  markCurrent,
+  onlyWhen,
+  place,
+  rename,
+  showText,
+  toast,
+  upAndDown,
+} from "./dom.js";
+import { applyDecisions } from "./marking.js";
 import { Stage } from "./stage.js";
-import { counted, grouped, percent } from "./wording.js";
+import { describe, drafts, lanesOf, OUTCOMES, rowName, suspectItem } from "./suspect.js";
+import { counted, grouped } from "./wording.js";
 
 const PAGE = 50;
-const OUTCOMES = {
-  keep: { word: "kept", tone: "given" },
-  accept: { word: "accepted", tone: "chosen" },
-  adjust: { word: "adjusted", tone: "chosen" },
-  drop: { word: "dropped", tone: "dropped" },
-};
-const [work, list, showAll] = ["review-work", "suspects", "show-all"].map(byId);
-const stage = new Stage(byId("review-stage"), () => showButtons(true));
+const [work, list, showAll] = [byId("review-work"), byId("suspects"), input("show-all")];
+const stage = new Stage(() => (drafts.set(suspect.key, stage.timeline.spans), showButtons(true)));
 const turn = inTurn();
+byId("review-stage").replaceWith(stage.element);
 
-let state = null;
-let suspect = null;
-let isEdited = false;
-const ownDecisions = []; // undone before any that someone else has made meanwhile
+/** Neither is used before `work` is shown. @type {ReviewState} */
+let state;
+/** @type {Suspect} */
+let suspect;
+let isEditing = false;
+/** Undone before any that someone else has made meanwhile. @type {(Decision & {draft?: Span[], key?: string})[]} */
+const ownDecisions = [];
 
 const listed = () => (showAll.checked ? state.labels : state.flagged);
-const pageStart = (position) => position - (position % PAGE);
 
+/** Says whether the audit has been run again. */
 async function refresh() {
-  const before = state;
+  const before = state?.revision;
   state = await get("review");
-  if (!state.flagged) showAll.checked = showAll.disabled = true;
-  const rerun = before !== null && before.revision !== state.revision;
-  if (rerun) {
-    ownDecisions.length = 0;
-    toast("The audit was run again; these are its new suspects", { failure: true });
-  }
-  return rerun;
+  drafts.audit = state.folder;
+  showAll.disabled = !state.flagged;
+  showAll.checked ||= !state.flagged;
+  if (!before || before === state.revision) return false;
+  ownDecisions.length = 0;
+  toast("The audit was run again; these are its new suspects");
+  return true;
 }
 
+/** @param {number} start @param {number} otherwise */
 async function goToUndecided(start, otherwise) {
+  /** @type {{position: number | null}} */
   const { position } = await get("review/undecided", { start, flagged_only: !showAll.checked });
   await goTo(position ?? otherwise);
   return position !== null;
 }
 
-async function goTo(wanted) {
+/** With `quietly`, a label that is as it was goes on playing. @param {number} wanted */
+async function goTo(wanted, quietly = false) {
   const position = Math.max(0, Math.min(wanted, listed() - 1));
-  const offset = pageStart(position);
+  const offset = position - (position % PAGE);
+  /** @type {Suspect[]} */
   const page = await get("review/labels", { offset, limit: Math.min(PAGE, listed() - offset) });
-  const hadFocus = list.contains(document.activeElement);
+  const isSame = quietly && JSON.stringify(suspect) === JSON.stringify(page[position - offset]);
   suspect = page[position - offset];
-  work.hidden = false;
-  list.replaceChildren(...page.map(item));
-  markCurrent(list, position - offset);
-  if (hadFocus) list.querySelector("[aria-current]").focus({ preventScroll: true });
-  byId("pages").hidden = listed() <= PAGE;
-  byId("page").textContent = `${grouped(offset + 1)}–${grouped(offset + page.length)} of ${grouped(listed())}`;
-  byId("earlier").disabled = offset === 0;
-  byId("later").disabled = offset + PAGE >= listed();
+  [work.hidden, byId("review-blank").hidden] = [false, true];
+  remember("review", { at: position, all: showAll.checked || null });
+  fill(list, page.map((it) => suspectItem(it, () => turn(() => goTo(it.position)).then(() => stage.reveal()))));
+  markCurrent(list, position - offset, !isSame);
+  fillPager(byId("pages"), { offset, size: PAGE, total: listed() }, (to) => turn(() => goTo(to)));
   showProgress();
-  showSuspect();
-}
-
-function item({ position, query, reason, suspicion, flagged, decision }) {
-  const { word, tone } = decision
-    ? OUTCOMES[decision.action]
-    : { word: percent(suspicion), tone: flagged ? "suggested" : "plain" };
-  const facts = make("span.facts", {}, make("b.cropped.text", {}, query), make("span.quiet", {}, reason));
-  const onclick = () => turn(() => goTo(position)).then(() => stage.reveal());
-  return make("li", {}, make("button.item", { onclick }, facts, make(`span.chip.${tone}`, {}, word)));
+  if (!isSame) showSuspect();
 }
 
 function showProgress() {
-  const decided = Object.values(state.decided).reduce((sum, count) => sum + count);
-  const done = showAll.checked ? decided : state.flagged_decided;
+  const done = showAll.checked
+    ? Object.values(state.decided).reduce((sum, count) => sum + count)
+    : state.flagged_decided;
   byId("progress").textContent = `${grouped(done)} of ${grouped(listed())} reviewed`;
   place(byId("progress-bar"), [0, done], [0, listed()]);
-  byId("export").classList.toggle("primary", done === listed());
+  byId("export").classList.toggle("primary", done === listed() && !state.unapplied);
+  showText(byId("apply"), state.unapplied && `Apply ${counted(state.unapplied, "change")} to your labels`);
+  button("undo").disabled = !state.latest;
   byId("show-all-text").textContent = state.flagged
     ? `List the ${grouped(state.labels - state.flagged)} that are not flagged too`
     : "None is flagged, so all are listed";
-  const notices = [
-    (state.too_weak || !state.flagged) && state.summary.join(" "),
-    state.stray &&
-      `Not applied, since their labels have changed or left this audit: ${counted(state.stray, "earlier decision")}.`,
-  ].filter(Boolean);
-  Object.assign(byId("review-notice"), { textContent: notices.join(" "), hidden: !notices.length });
+  const stray = `Not applied, since their labels have changed or left this audit: ${
+    counted(state.stray, "earlier decision")
+  }.`;
+  showText(
+    byId("review-notice"),
+    [(state.too_weak || !state.flagged) && state.in_plain_words.join(" "), state.stray && stray].filter(Boolean).join(
+      " ",
+    ),
+  );
 }
 
 function showSuspect() {
-  const { query, video, qid, place: row, extra, spans, suggested, decision, reason, suspicion, flagged } = suspect;
-  byId("suspect-query").textContent = query;
-  const columns = Object.entries(extra).filter(([, value]) => typeof value !== "object");
-  const about = [video, row || `qid ${qid}`, ...columns.map(([name, value]) => `${name}: ${value}`)];
-  byId("suspect-about").replaceChildren(...about.flatMap((text, at) => [at ? " · " : "", make("span.text", {}, text)]));
-  byId("suspect-about").title = about.join("\n");
-  const outcome = decision && OUTCOMES[decision.action];
-  Object.assign(byId("suspect-reason"), {
-    textContent: `${percent(suspicion)} suspect · ${reason}${outcome ? ` · ${outcome.word}` : ""}`,
-    className: `chip ${outcome?.tone ?? (flagged ? "suggested" : "plain")}`,
-  });
-  const own = decision?.spans.length ? decision.spans : spans;
-  stage.show({
-    videoId: suspect.video_id,
-    absence: "This audit was made from features alone, so there is no picture. The timeline still works.",
-    duration: suspect.duration,
-    spans: own,
-    focus: [...spans, ...suggested, ...own],
-    lanes: [
-      { name: "Label", tone: "given", spans, pick: (at) => play(spans, at) },
-      { name: "Suggestion", tone: "suggested", spans: suggested, pick: (at) => play(suggested, at) },
-    ],
-    editorName: "Yours",
-  });
-  showButtons(false);
-  if (!byId("review-view").hidden) stage.player.play(own);
+  const { key, spans, suggested, decision, rivals, video_id: id, duration } = suspect;
+  const draft = drafts.all()[key];
+  const own = draft ?? (decision?.spans.length ? decision.spans : spans);
+  const focus = [...spans, ...suggested, ...own, ...rivals.flatMap((it) => it.spans)];
+  const absence = "This audit was made from features alone, so there is no picture. The timeline still works.";
+  describe(suspect);
+  stage.show({ id, duration, absence }, { spans: own, focus, lanes: lanesOf(suspect, play), editorName: "Yours" });
+  showButtons(Boolean(draft));
+  if (work.offsetParent) stage.player.play(own);
 }
 
-function showButtons(edited) {
-  isEdited = edited;
-  const [text, key] = byId("adjust").children;
-  [text.textContent, key.textContent] = edited ? ["Save", "↵"] : ["Adjust", "E"];
-  byId("adjust").classList.toggle("primary", edited);
-  byId("accept").classList.toggle("primary", !edited && suspect.suggested.length > 0);
-  byId("accept").disabled = byId("play-suggestion").disabled = !suspect.suggested.length;
-  byId("undo").disabled = !state.latest;
+/** @param {boolean} editing */
+function showButtons(editing) {
+  isEditing = editing;
+  rename(byId("adjust"), editing ? "Save" : "Adjust");
+  byId("adjust").lastElementChild?.replaceChildren(editing ? "↵" : "E");
+  byId("adjust").classList.toggle("primary", editing);
+  byId("accept").classList.toggle("primary", !editing && suspect.suggested.length > 0);
+  button("accept").disabled = button("play-suggestion").disabled = !suspect.suggested.length;
+  byId("adjusting").hidden = !editing;
+  stage.element.classList.toggle("adjusting", editing);
 }
 
-/** Until the user's own spans are touched they follow what was played, so that an adjustment starts from either. */
+/** Until the user's own spans are touched they follow what was played, so that an adjustment starts from either.
+ * @param {Span[]} spans */
 function play(spans, from = 0) {
   if (!spans.length) return;
-  if (!isEdited) stage.setSpans(spans);
+  if (!drafts.all()[suspect.key]) stage.setSpans(spans);
   stage.player.play(spans.slice(from));
 }
 
+function startEditing() {
+  showButtons(true);
+  stage.timeline.focusHandle();
+}
+
+/** @param {Action} action */
 function decide(action) {
   return turn(async () => {
-    if (action === "adjust" && !isEdited) return stage.timeline.focusHandle();
-    if (action === "accept" && !suspect.suggested.length)
-      return toast("There is no suggestion: keep, adjust or drop it");
-    const spans = { accept: suspect.suggested, adjust: stage.timeline.spans }[action];
+    const { key, suggested, position } = suspect;
+    if (action === "adjust" && !isEditing) return startEditing();
+    if (action === "accept" && !suggested.length) return toast("There is no suggestion: keep, adjust or drop it");
+    const spans = action === "accept" ? suggested : action === "adjust" ? stage.timeline.spans : undefined;
     try {
-      ownDecisions.push(await post("review/decisions", { key: suspect.key, action, spans }));
+      /** @type {Decision} */
+      const decision = await send("POST", "review/decisions", { key, action, spans });
+      ownDecisions.push({ ...decision, key, draft: drafts.all()[key] });
     } catch (error) {
-      if (error.status === 409) await refresh().then(() => goToUndecided(0, 0));
+      if (isRefusal(error, 409)) await refresh().then(() => goToUndecided(0, 0));
       throw error;
     }
-    toast(`Label ${OUTCOMES[action].word}`);
-    const start = (await refresh()) ? 0 : suspect.position + 1;
-    const wasLast = !(await goToUndecided(start, suspect.position));
-    if (wasLast) toast(`Label ${OUTCOMES[action].word}. All are reviewed: export them next`);
+    drafts.set(key);
+    const wasLast = !(await goToUndecided((await refresh()) ? 0 : position + 1, position));
+    toast(
+      `Label ${OUTCOMES[action].word}${
+        wasLast ? `. All are reviewed: ${state.unapplied ? "apply" : "export"} them next` : ""
+      }`,
+    );
   });
 }
 
 function undo() {
   return turn(async () => {
     if (await refresh()) return goToUndecided(0, 0);
-    const last = ownDecisions.at(-1) ?? state.latest;
+    const own = ownDecisions.at(-1);
+    const last = own ?? state.latest;
     if (!last) return toast("There is nothing to undo");
     await remove(`review/decisions/${last.id}`).catch((error) => {
-      if (error.status !== 404) throw error; // already undone elsewhere
+      if (!isRefusal(error, 404)) throw error; // already undone elsewhere
     });
     ownDecisions.pop();
+    if (own?.key && own.draft) drafts.set(own.key, own.draft);
     await refresh();
     showAll.checked ||= last.position >= state.flagged;
     await goTo(last.position);
-    toast(`Undone: no longer ${OUTCOMES[last.action].word}`);
+    toast(`Undone: “${suspect.query}”, ${rowName(suspect)}, is no longer ${OUTCOMES[last.action].word}`);
   });
 }
 
 async function offerExport() {
   await turn(async () => (await refresh()) && goToUndecided(0, 0));
-  const outcomes = Object.entries(state.decided).map(([action, count]) => `${grouped(count)} ${OUTCOMES[action].word}`);
-  byId("audit-summary").textContent = state.summary.join(" ");
-  byId("export-summary").textContent =
-    `You have ${outcomes.join(", ")}. The rest are exported as they were, all with your own columns.`;
+  const outcomes = Object.entries(OUTCOMES).map(([action, { word }]) =>
+    `${grouped(state.decided[/** @type {Action} */ (action)])} ${word}`
+  );
+  const unsaved = Object.keys(drafts.all()).length;
+  byId("audit-summary").textContent = state.in_plain_words.join(" ");
+  byId("export-summary").textContent = `You have ${
+    outcomes.join(", ")
+  }. The rest are exported as they were, all with your own columns.`;
+  showText(
+    byId("export-unsaved"),
+    unsaved && `Not saved, so not in the export: ${counted(unsaved, "adjustment")}. The list marks them.`,
+  );
   byId("corrections-row").hidden = !state.undecided_corrections;
-  byId("corrections-text").textContent =
-    `Also apply the audit's ${counted(state.undecided_corrections, "confident correction")} not yet reviewed`;
+  byId("corrections-text").textContent = `Also apply the audit's ${
+    counted(state.undecided_corrections, "confident correction")
+  } not yet reviewed`;
   const [own, lines] = ["export-original", "export-jsonl"].map(byId);
   own.hidden = !state.file;
   own.title = `${state.file}, with only the decided times changed`;
-  lines.classList.toggle("primary", own.hidden);
-  byId("export-dialog").showModal();
+  lines.classList.toggle("primary", !state.file);
+  dialog("export-dialog").showModal();
   (own.hidden ? lines : own).focus();
 }
 
-function step(by) {
-  return turn(() => {
-    const position = suspect.position + by;
-    return 0 <= position && position < listed() && goTo(position);
+/** Open the audit at a label, or else at the first that is undecided. @param {number | "current" | null} position */
+function open(position) {
+  return turn(async () => {
+    try {
+      if ((await refresh()) || position === null) return await goToUndecided(0, 0);
+      await (position === "current" ? goTo(suspect.position, true) : goTo(position));
+    } catch (error) {
+      if (isRefusal(error, 0)) throw error;
+      work.hidden = true;
+      if (!isRefusal(error, 404)) {
+        return fillBlank(byId("review-blank"), "The audit cannot be opened", messageOf(error));
+      }
+      const advice = "An audit finds the labels that look wrong, for you to keep, move or drop. Start one under Teach.";
+      fillBlank(
+        byId("review-blank"),
+        "No audit has been run",
+        advice,
+        make("a.button", { href: link("teach") }, "Go to Teach"),
+      );
+    }
   });
 }
 
+const step = (/** @type {number} */ by) => turn(() => goTo(suspect.position + by, true));
 const actions = {
   "play-label": () => play(suspect.spans),
   "play-suggestion": () => play(suspect.suggested),
@@ -198,46 +239,38 @@ const actions = {
   accept: () => decide("accept"),
   adjust: () => decide("adjust"),
   drop: () => decide("drop"),
+  discard: () => (drafts.set(suspect.key), turn(() => goTo(suspect.position))),
   undo,
+  apply: applyDecisions,
   export: offerExport,
-  earlier: () => turn(() => goTo(pageStart(suspect.position) - PAGE)),
-  later: () => turn(() => goTo(pageStart(suspect.position) + PAGE)),
 };
 for (const [id, run] of Object.entries(actions)) byId(id).onclick = run;
-showAll.onchange = () => turn(() => goTo(suspect.position));
-for (const button of byId("export-dialog").querySelectorAll("[data-format]")) {
-  button.onclick = () =>
-    download("review/export", { format: button.dataset.format, corrections: byId("corrections").checked });
+showAll.onchange = () => step(0);
+for (const each of all(byId("export-dialog"), "[data-format]")) {
+  each.onclick = () =>
+    download("review/export", { format: each.dataset.format, corrections: input("corrections").checked });
 }
 
+/** @type {View} */
 export const reviewView = {
-  shortcuts: [
-    {
-      keys: ["ArrowUp", "ArrowDown"],
-      about: "Previous or next label",
-      run: ({ key }) => step(key === "ArrowUp" ? -1 : 1),
-    },
+  shortcuts: onlyWhen([
+    { ...upAndDown("label", step), repeats: false },
     { keys: ["l"], about: "Play the label", run: actions["play-label"] },
     { keys: ["s"], about: "Play the suggestion", run: actions["play-suggestion"] },
     { keys: ["p"], about: "Play yours", run: () => stage.player.play(stage.timeline.spans) },
     { keys: ["k"], about: "Keep the label as it is", run: actions["keep-label"] },
     { keys: ["a"], about: "Accept the suggestion", run: actions.accept },
+    { keys: ["e"], about: "Adjust it: the arrows move the start, and Tab takes the end", run: startEditing },
     { keys: ["Enter"], about: "Save your adjustment", run: actions.adjust },
     { keys: ["d"], about: "Drop the label", run: actions.drop },
     { keys: ["u"], about: "Undo the last decision", run: undo },
     { keys: ["x"], about: "Export", run: offerExport },
-    ...stage.shortcuts,
-  ].map((shortcut) => ({ ...shortcut, when: () => !work.hidden })),
-  enter: () =>
-    turn(async () => {
-      try {
-        if ((await refresh()) || !suspect) await goToUndecided(0, 0);
-      } catch (error) {
-        if (error.status !== 404) throw error;
-        const commands = ["whenabouts audit LABELS --videos DIR --out audit", "whenabouts serve --audit audit"];
-        const advice = "An audit finds the labels that look wrong. Make one, then start the server on it.";
-        fillBlank(byId("review-blank"), "No audit is open", advice, ...commands.map((text) => make("code", {}, text)));
-      }
-    }),
+    ...stage.shortcuts.filter(({ keys }) => keys[0] !== "e"),
+  ], () => !work.hidden),
+  enter(parameters) {
+    showAll.checked = parameters.has("all");
+    return open(parameters.has("at") ? countIn(parameters, "at") : null);
+  },
+  update: (changed) => (changed.has("review") || changed.has("labels")) && open(work.hidden ? null : "current"),
   leave: () => stage.player.pause(),
 };

@@ -1,248 +1,191 @@
-// The Search view: a sentence, its moments, and one of them on the stage.
+// The Search view: a sentence, and its moments.
 
-import { download, get, inTurn, post, thumbnail } from "./api.js";
-import { byId, fillBlank, make, markCurrent, place, toast } from "./dom.js";
-import { keep, kept, unkeep } from "./kept.js";
-import { Stage } from "./stage.js";
-import { amountOfVideo, counted, fileName, percent, spanText } from "./wording.js";
+import { chosenVideos, countIn, go, link, remember } from "./address.js";
+import { download, get, isRefusal, messageOf, send } from "./api.js";
+import { byId, fill, fillBlank, input, make, onlyWhen, showText } from "./dom.js";
+import { offerFormats } from "./exporting.js";
+import { state } from "./live.js";
+import { undoShortcuts } from "./marking.js";
+import { Results } from "./results.js";
+import { amountOfVideo, counted, percent } from "./wording.js";
 
-const FIRST_TOP = 10,
-  MOST_TOP = 160,
-  POLL_MS = 2000;
-const [box, blank, work, list] = ["query", "search-blank", "search-work", "moments"].map(byId);
-const stage = new Stage(byId("search-stage"), edited);
-const saving = inTurn();
+const FIRST_TOP = 10, MOST_TOP = 640, SURE = 0.5, SENTENCES_OFFERED = 6;
+const [box, since, until] = ["query", "since", "until"].map(input);
+const [blank, work] = ["search-blank", "search-work"].map(byId);
+const results = new Results(work, (rank) => remember("search", { at: rank || null }));
 
-let library = null;
-let asked = null; // {query, top} of the latest search, answered or not
-let shown = { query: "", moments: [], curves: new Map() }; // each moment also has its edited `span`
-let current = 0;
-let poll;
+/** @type {string[]} */
+let videos = [];
+/** The latest search, answered or not.
+ * @type {{query: string, since: string | null, until: string | null, videos: string[] | null} | null} */
+let asked = null;
+let [top, answeredBy] = [FIRST_TOP, ""];
 
-async function watchLibrary() {
-  clearTimeout(poll);
-  poll = setTimeout(() => watchLibrary().catch(() => {}), POLL_MS);
-  if (library && document.hidden) return;
-  const [before, now] = [JSON.stringify(library), await get("library")];
-  if (before === JSON.stringify(now)) return;
-  library = now;
-  const size = library.videos ? amountOfVideo(library) : "The library is empty";
-  Object.assign(byId("library"), {
-    textContent: library.warm ? size : `${size} · loading the model…`,
-    title: library.path,
-  });
-  byId("indexing").hidden = !(library.indexing && library.videos);
-  if (!asked) welcome();
-}
-
+/** @type {(title: string, text: string, ...more: Child[]) => void} */
 function say(...what) {
-  stage.player.pause();
+  results.pause();
   work.hidden = true;
   fillBlank(blank, ...what);
 }
 
-function welcome() {
-  if (library.videos) {
-    say(`Search ${amountOfVideo(library)}`, "Say what can be seen, in a short plain sentence, and press Enter.");
-  } else if (library.indexing) {
-    say("Indexing has begun", "You can search as soon as the first video is done. This page will say when.");
-  } else {
-    const where = make("p.quiet", {}, `If you gave --library to serve, give it here too. This one is ${library.path}`);
-    const command = make("code", {}, "whenabouts index PATH");
-    say("The library is empty", "Index a video or a folder in a terminal, and this page will notice.", command, where);
+const submit = (query = box.value, within = videos) =>
+  go("search", { q: query.trim(), since: since.value.trim(), until: until.value.trim(), in: within.join(" ") });
+
+async function welcome() {
+  if (!state.library.videos) {
+    const add = make("a.button.primary", { href: link("footage") }, "Add footage");
+    return state.library.indexing
+      ? say("Indexing has begun", "You can search as soon as the first video is done.")
+      : say("There is nothing to search yet", "Add a folder of videos first.", add);
   }
+  /** @type {QueryCount[]} */
+  const earlier = state.labels ? await get("labels/queries", { limit: SENTENCES_OFFERED }) : [];
+  const offers = earlier.map(({ query }) => make("button.pill.text", { onclick: () => submit(query) }, query));
+  const scope = videos.length ? counted(videos.length, "chosen video") : amountOfVideo(state.library);
+  const advice = "Say what can be seen or heard, in a short plain sentence, and press Enter.";
+  if (!asked) say(`Search ${scope}`, advice, make("div.actions", {}, ...offers));
 }
 
-async function search(query, top = FIRST_TOP) {
-  if (!library) await watchLibrary();
-  const mine = query.trim() ? { query: query.trim(), top } : null;
-  asked = mine;
-  work.ariaBusy = blank.ariaBusy = Boolean(mine);
-  if (!mine) return welcome();
-  history.replaceState(null, "", `#search?${new URLSearchParams({ q: mine.query })}`);
-  if (!library.warm) say("Loading the model", "The first search takes a few seconds; the rest are quick.");
-  const found = await post("search", mine).catch((error) => error);
-  if (asked !== mine) return;
-  work.ariaBusy = blank.ariaBusy = false;
-  if (found instanceof Error) {
-    if (library.videos) return say("The search failed", found.message);
+/** @param {number} rank The moment to open on. */
+async function search(rank) {
+  const mine = asked;
+  work.ariaBusy = blank.ariaBusy = "true";
+  box.blur(); // from here on, keys go to the moments
+  if (!state.library.warm) say("Loading the model", "The first search takes a few seconds; the rest are quick.");
+  try {
+    /** @type {Found} */
+    const found = await send("POST", "search", { ...mine, top });
+    if (asked !== mine) return;
+    answeredBy = state.model;
+    return found.moments.length || rank ? showMoments(found, rank) : showNoMatch(found);
+  } catch (error) {
+    if (asked !== mine) return;
+    answeredBy = "";
+    if (!isRefusal(error, 0)) box.focus();
+    if (state.library.videos) return say("The search failed", messageOf(error));
     asked = null;
     return welcome();
+  } finally {
+    if (asked === mine || !asked) work.ariaBusy = blank.ariaBusy = null;
   }
-  if (found.moments.length || top > FIRST_TOP) return showMoments(mine, found);
-  const [nearest] = found.doubtful;
-  const scores = nearest
-    ? ` The nearest scores ${percent(nearest.score)}, of the ${percent(found.min_score)} needed.`
-    : "";
-  const offer = nearest ? [make("button", { onclick: () => showMoments(mine, found) }, "Show the nearest anyway")] : [];
-  const advice = "Try other words for what can be seen, or index more videos.";
-  say("No confident match", `Searched ${amountOfVideo(found)}.${scores} ${advice}`, ...offer);
 }
 
-function showMoments({ query, top }, found) {
-  const moments = [...found.moments, ...found.doubtful];
-  const isMore = top > FIRST_TOP;
-  moments.forEach((moment, rank) => {
-    const same = ({ video_id, start, end }) =>
-      video_id === moment.video_id && start === moment.start && end === moment.end;
-    const { span = [moment.start, moment.end], saved } = (isMore && shown.moments.find(same)) || {};
-    Object.assign(moment, { span, saved, confident: rank < found.moments.length });
-  });
-  shown = { query, moments, curves: new Map() };
+const undatedText = (/** @type {Found} */ { undated }) =>
+  undated.length ? `Left out, having no known time of recording: ${counted(undated.length, "video")}.` : "";
+
+/** @param {Found} found */
+function showNoMatch(found) {
+  const [nearest] = found.doubtful;
+  const chance = nearest
+    ? `The nearest has a chance of ${percent(nearest.score)}${nearest.note ? `: ${nearest.note}` : ""}.`
+    : "";
+  const advice = "Try other words for what can be seen, or mark it yourself and teach it.";
+  const offer = nearest && make("button", { onclick: () => showMoments(found, 0) }, "Show the nearest anyway");
+  const said = [`Searched ${amountOfVideo(found)}.`, undatedText(found), chance, advice].filter(Boolean).join(" ");
+  say(
+    "No confident match",
+    said,
+    make("div.actions", {}, offer, make("a.button", { href: link("footage") }, "Browse the footage")),
+  );
+  box.focus();
+}
+
+/** @param {Found} found @param {number} rank */
+function showMoments(found, rank) {
   const count = found.moments.length ? counted(found.moments.length, "moment") : "No confident match";
   byId("found").textContent = `${count} in ${amountOfVideo(found)}`;
-  byId("more-row").hidden = moments.length < top || top >= MOST_TOP;
-  list.replaceChildren(...moments.map(item));
-  if (found.moments.length) list.children[found.moments.length]?.before(make("li.divider.quiet", {}, "Less likely"));
-  [blank.hidden, work.hidden] = [true, false];
-  select(isMore ? current : 0);
+  const isUnsure = found.moments.length && found.moments[0].score < SURE;
+  const unsure = isUnsure ? "None is sure: each is more likely wrong than right. These are the best candidates." : "";
+  showText(byId("found-caveat"), `${unsure} ${undatedText(found)}`.trim());
+  blank.hidden = true;
+  results.show([...found.moments, ...found.doubtful], { confident: found.moments.length }, rank);
+  offerMore(found);
+  if (document.activeElement !== box) results.focus();
 }
 
-function item(moment, rank) {
-  const tone = moment.confident ? "given" : "plain";
-  const name = make("span.quiet.cropped.text", { title: moment.video }, fileName(moment.video));
-  const facts = make(
-    "span.facts",
-    {},
-    make("b.figures.cropped", {}, spanText(moment.span)),
-    make("span.title", {}, name, make(`span.chip.${tone}`, {}, percent(moment.score))),
-    moment.words && make("span.quiet.cropped.text", { title: moment.words }, `“${moment.words}”`),
-    make(`span.lane.${tone}`, {}, place(make("i.bar"), moment.span, [0, moment.duration])),
+/** @param {Found} found */
+function offerMore({ moments, doubtful }) {
+  byId("more").hidden = moments.length + doubtful.length < top || top >= MOST_TOP;
+}
+
+async function showMore() {
+  const mine = asked;
+  /** @type {Found} */
+  const found = await send("POST", "search", { ...mine, top: 2 * top });
+  if (asked !== mine) return;
+  remember("search", { top: top *= 2 });
+  results.extend([...found.moments, ...found.doubtful], found.moments.length);
+  if (found.moments.length) {
+    byId("found").textContent = `${counted(found.moments.length, "moment")} in ${amountOfVideo(found)}`;
+  }
+  offerMore(found);
+}
+
+function offerExport() {
+  const moments = results.kept().map((it) => {
+    const [start, end] = results.spanOf(it);
+    return { ...it, start, end };
+  });
+  const about = `${
+    counted(moments.length, "moment")
+  }: the matches, and any other that you marked right. Those marked wrong are left out.`;
+  offerFormats(about, (format) => download("moments/export", {}, { query: asked?.query, format, moments }));
+}
+
+function showScope() {
+  const everywhere = make("button.bare", { type: "button", onclick: () => submit(box.value, []) }, "Search all");
+  const choose = make(
+    "a",
+    { href: link("footage", { in: videos.join(" ") }) },
+    videos.length ? `In ${counted(videos.length, "chosen video")}` : "Choose videos",
   );
-  const picture = moment.has_file && thumbnail(moment.video_id, moment.span);
-  return make("li", {}, make("button.item", { onclick: () => (select(rank), stage.reveal()) }, picture, facts));
+  fill(byId("scope"), [choose, videos.length && everywhere]);
+  byId("indexing").hidden = !(state.library.indexing && state.library.videos);
 }
 
-async function select(rank) {
-  const { query, moments, curves } = shown;
-  const moment = moments[rank];
-  if (!moment) return;
-  current = rank;
-  markCurrent(list, rank);
-  Object.assign(byId("moment-video"), { textContent: fileName(moment.video), title: moment.video });
-  const matched = moment.matched === "words" ? "in what is said" : moment.confident ? "match" : "doubtful";
-  Object.assign(byId("moment-score"), {
-    textContent: `${percent(moment.score)} ${matched}`,
-    className: `chip ${moment.confident ? "given" : "plain"}`,
-  });
-  byId("replay").disabled = byId("clip").disabled = !moment.has_file;
-  const others = moments.filter((each) => each.video_id === moment.video_id && (each.confident || each === moment));
-  const lane = {
-    name: "Moments",
-    tone: "given",
-    spans: others.map((each) => [each.start, each.end]),
-    texts: others.map((each) => percent(each.score)),
-    pick: (at) => select(moments.indexOf(others[at])),
-  };
-  stage.show({
-    videoId: moment.has_file ? moment.video_id : null,
-    absence: "Only this video's features were imported, so there is no picture.",
-    duration: moment.duration,
-    spans: [moment.span],
-    focus: [moment.span],
-    lanes: [lane],
-    editorName: "Relevance",
-    withCurve: true,
-  });
-  showKeeping();
-  if (!byId("search-view").hidden) replay();
-  const id = moment.video_id;
-  if (!curves.has(id)) curves.set(id, get(`videos/${id}/relevance`, { query }));
-  const curve = await curves.get(id);
-  if (shown.moments[current] === moment) stage.timeline.setCurve(curve);
-}
-
-function edited() {
-  shown.moments[current].span = [...stage.timeline.spans[0]];
-  showKeeping();
-}
-
-function keptAsIs(query, { video_id, span }) {
-  const near = (time, side) => Math.abs(time - span[side]) < 0.002;
-  return kept.find((each) => each.query === query && each.video_id === video_id && [each.start, each.end].every(near));
-}
-
-/** Moved clear of what was kept, a span is another occurrence and not a correction. */
-const overlaps = (saved, [start, end]) => saved !== undefined && saved.start < end && start < saved.end;
-
-function showKeeping() {
-  const moment = shown.moments[current];
-  if (!moment) return;
-  const asIs = keptAsIs(shown.query, moment);
-  moment.saved = asIs ?? kept.find((each) => each.id === moment.saved?.id);
-  byId("keep").firstChild.textContent = asIs
-    ? "Kept ✓"
-    : overlaps(moment.saved, moment.span)
-      ? "Update label"
-      : "Keep as label";
-  byId("keep").classList.toggle("primary", !asIs);
-}
-
-function keepCurrent() {
-  const [{ query }, moment] = [shown, shown.moments[current]];
-  const [start, end] = moment.span;
-  return saving(async () => {
-    const before = moment.saved;
-    moment.saved = await keep({ query, video_id: moment.video_id, start, end });
-    // The new goes in before the old comes out, so that a failure between them loses nothing.
-    if (overlaps(before, [start, end]) && before.id !== moment.saved.id) await unkeep(before);
-    showKeeping();
-    toast(`Kept ${spanText([start, end])} as a label`);
-  });
-}
-
-async function downloadClip() {
-  const {
-    video_id,
-    span: [start, end],
-  } = shown.moments[current];
-  toast("Cutting the clip…");
-  await download(`videos/${video_id}/clip`, { start, end });
-  toast("The clip is downloaded");
-}
-
-function replay() {
-  stage.player.play([shown.moments[current].span]);
-}
-
-byId("ask").onsubmit = (event) => (event.preventDefault(), search(box.value));
-box.onkeydown = (event) => {
+byId("ask").onsubmit = (event) => (event.preventDefault(), (answeredBy = ""), submit());
+box.addEventListener("keydown", (event) => {
   if (event.key !== "ArrowDown" || event.isComposing || work.hidden) return;
   event.preventDefault();
-  list.querySelector("[aria-current]").focus();
-};
-byId("more").onclick = () => search(shown.query, 2 * asked.top);
-byId("replay").onclick = replay;
-byId("clip").onclick = downloadClip;
-byId("keep").onclick = keepCurrent;
+  results.focus();
+});
+byId("more").onclick = showMore;
+byId("search-export").onclick = offerExport;
 
-const onMoments = [
-  {
-    keys: ["ArrowUp", "ArrowDown"],
-    about: "Previous or next moment",
-    run: ({ key }) => select(current + (key === "ArrowUp" ? -1 : 1)),
-    repeats: true,
-  },
-  { keys: ["r"], about: "Play the moment", run: replay },
-  { keys: ["k"], about: "Keep it as a label", run: keepCurrent },
-  { keys: ["c"], about: "Download its clip", run: () => byId("clip").click() },
-  ...stage.shortcuts,
-];
-
+/** @type {View} */
 export const searchView = {
   shortcuts: [
-    { keys: ["/"], about: "Type a sentence", run: () => box.select() },
-    ...onMoments.map((shortcut) => ({ ...shortcut, when: () => !work.hidden })),
+    { keys: ["/"], about: "Type a sentence", run: () => (box.focus(), box.select()) },
+    ...results.shortcuts,
+    ...onlyWhen([{ keys: ["x"], about: "Export", run: offerExport }], () => !work.hidden),
+    ...undoShortcuts,
   ],
-  async enter(parameters) {
-    if (work.hidden) box.focus();
-    showKeeping();
-    await watchLibrary();
-    const query = parameters.get("q");
-    if (query && query !== asked?.query) await search((box.value = query));
+  enter(parameters) {
+    [box.value, since.value, until.value] = ["q", "since", "until"].map((name) => parameters.get(name) ?? "");
+    videos = chosenVideos(parameters);
+    showScope();
+    const wanted = {
+      query: box.value,
+      since: since.value || null,
+      until: until.value || null,
+      videos: videos.length ? videos : null,
+    };
+    if (!wanted.query) {
+      asked = work.ariaBusy = blank.ariaBusy = null;
+      box.focus();
+      return welcome();
+    }
+    if (JSON.stringify(wanted) === JSON.stringify(asked) && answeredBy === state.model) return results.refreshMarks();
+    asked = wanted;
+    top = Math.min(Math.max(countIn(parameters, "top"), FIRST_TOP), MOST_TOP);
+    return search(countIn(parameters, "at"));
   },
-  leave() {
-    clearTimeout(poll);
-    stage.player.pause();
+  update(changed) {
+    showScope();
+    if (!asked) return (changed.has("library") || changed.has("labels")) && welcome();
+    if (changed.has("connection") && !answeredBy) return void search(0);
+    if (changed.has("model") && answeredBy && answeredBy !== state.model) return void search(0);
+    return changed.has("labels") && results.refreshMarks();
   },
+  leave: () => results.pause(),
 };

@@ -1,74 +1,85 @@
 // Lanes of spans over time, a relevance curve, and spans whose ends can be dragged.
 
-import { make, place } from "./dom.js";
-import { clock } from "./wording.js";
+import { drawing, outline } from "./curve.js";
+import { all, make, place } from "./dom.js";
+import { clock, spanText } from "./wording.js";
 
 const SHORTEST_SPAN = 0.1,
   CLOSEST_VIEW = 4,
   WHOLE_VIEW_UP_TO = 180;
 const TICKS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 14400, 43200];
 const PIXELS_PER_TICK = 70,
-  CURVE_POINTS = 600,
   CLICK_PIXELS = 4;
 
+/** @type {(value: number, low: number, high: number) => number} */
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const tidy = (seconds) => Math.round(10 * seconds) / 10;
+const tidy = (/** @type {number} */ seconds) => Math.round(10 * seconds) / 10;
 
 export class Timeline {
   element = make("div.timeline");
-  /** The editable spans, as [start, end]. */
+  /** The editable spans. @type {Span[]} */
   spans = [];
   #duration = 1;
+  /** @type {Span} */
   #view = [0, 1];
   #time = 0;
+  /** @type {Curve | null} */
   #curve = null;
-  #bars = []; // [element, span] of the fixed lanes
+  /** Those of the fixed lanes. @type {[HTMLElement, Span][]} */
+  #bars = [];
+  #drawable = false;
+  #lanes = make("div.lanes");
   #dragging = false;
   #drawings = [drawing(), drawing()];
   #editor = make("div.lane.editor.chosen");
-  #ruler = make("div.lane.ruler.figures", { ariaHidden: true });
+  #ruler = make("div.lane.ruler.figures", { ariaHidden: "true" });
   #window = make("i.bar");
   #overviewName = make("span.quiet", {}, "Overview");
   #overview = make("div.lane.overview", {}, this.#drawings[1], this.#window);
   #playhead = make("div.playhead");
 
-  /** `onSeek(time, isEnd)` and `onEdit()` report what the user does. */
+  /** These report what the user does.
+   * @param {(time: number, isEnd?: boolean) => void} onSeek @param {() => void} onEdit */
   constructor(onSeek, onEdit) {
-    Object.assign(this, { onSeek, onEdit });
+    this.onSeek = onSeek;
+    this.onEdit = onEdit;
     this.element.onpointerdown = (event) => this.#press(event);
     new ResizeObserver(() => this.#draw()).observe(this.#ruler);
   }
 
-  /** Each lane is {name, tone, spans, texts?, pick(index)}. The view opens on `focus`, a list of spans. */
-  show({ duration, focus, lanes, editorName, withCurve = false }) {
-    this.#duration = duration;
-    this.#curve = null;
+  /** @param {Lane[]} lanes */
+  setLanes(lanes) {
     this.#bars = [];
-    const rows = lanes.flatMap(({ name, tone, spans, texts, pick }) => {
-      const bars = spans.map((span, at) => {
-        const bar = make(
-          "i.bar",
-          { title: `${clock(span[0])} – ${clock(span[1])}`, onclick: () => pick(at) },
-          texts?.[at],
-        );
+    const rows = lanes.flatMap(({ name, tone, bars }) => {
+      const drawn = bars.map(({ span, text, tone: own = tone, pick }) => {
+        const bar = place(make(`i.bar.${own}`, { title: spanText(span), onclick: pick }, text), span, this.#view);
         this.#bars.push([bar, span]);
         return bar;
       });
-      return [make(`span.toned.${tone}`, {}, name), make(`div.lane.${tone}`, {}, ...bars)];
+      return [make(`span.toned.cropped.text.${tone}`, { title: name }, name), make("div.lane", {}, ...drawn)];
     });
+    this.#lanes.replaceChildren(...rows);
+  }
+
+  /** @param {number} duration @param {Layout} layout */
+  show(duration, { focus, lanes, editorName, withCurve = false, drawable = false }) {
+    [this.#duration, this.#curve, this.#drawable] = [duration, null, drawable];
+    this.setLanes(lanes);
+    this.#editor.classList.toggle("drawable", drawable);
     this.#editor.classList.toggle("tall", withCurve);
     const editor = [make(`span.toned.${withCurve ? "given" : "chosen"}`, {}, editorName), this.#editor];
     const scale = [make("span"), this.#ruler, this.#overviewName, this.#overview];
-    this.element.replaceChildren(...rows, ...editor, ...scale, this.#playhead);
+    this.element.replaceChildren(this.#lanes, ...editor, ...scale, this.#playhead);
     const [start, end] = [Math.min(...focus.map((span) => span[0])), Math.max(...focus.map((span) => span[1]))];
     this.#look((start + end) / 2, duration <= WHOLE_VIEW_UP_TO ? duration : Math.max(60, 2 * (end - start)));
   }
 
+  /** @param {Span[]} spans */
   setSpans(spans) {
     this.spans = spans.map((span) => [...span]);
     const bars = this.spans.map((_, at) => {
       const handles = ["Start", "End"].map((ariaLabel, side) => {
-        const handle = make("span.handle", { role: "slider", tabIndex: 0, ariaLabel, ariaValueMin: 0 });
+        const handle = make("span.handle", { role: "slider", tabIndex: 0, ariaLabel, ariaValueMin: "0" });
         handle.onkeydown = (event) => this.#key(event, at, side);
         return handle;
       });
@@ -78,11 +89,13 @@ export class Timeline {
     this.#placeSpans();
   }
 
+  /** @param {Curve | null} curve */
   setCurve(curve) {
     this.#curve = curve;
     this.#draw();
   }
 
+  /** @param {number} time */
   setTime(time) {
     this.#time = time;
     const [first, last] = this.#view;
@@ -91,11 +104,13 @@ export class Timeline {
     place(this.#playhead, [time, time], this.#view).hidden = !inView;
   }
 
+  /** @param {number} factor */
   zoom(factor) {
     this.#look(this.#time, factor * (this.#view[1] - this.#view[0]));
   }
 
-  /** Put the start (side 0) or end (1) of the nearest span at the playhead. Past its other end, the span moves. */
+  /** Put the start (side 0) or end (1) of the nearest span at the playhead. Past its other end, the span moves.
+   * @param {number} side */
   markAtPlayhead(side) {
     const distances = this.spans.map(([start, end]) => Math.max(start - this.#time, this.#time - end));
     const at = distances.indexOf(Math.min(...distances));
@@ -114,9 +129,10 @@ export class Timeline {
   }
 
   #handles() {
-    return [...this.#editor.querySelectorAll(".handle")];
+    return all(this.#editor, ".handle");
   }
 
+  /** @param {number} at @param {number} side @param {number} time */
   #moveEnd(at, side, time) {
     const span = this.spans[at];
     const [low, high] = side ? [span[0] + SHORTEST_SPAN, this.#duration] : [0, span[1] - SHORTEST_SPAN];
@@ -130,8 +146,9 @@ export class Timeline {
     this.onEdit();
   }
 
+  /** @param {KeyboardEvent} event @param {number} at @param {number} side */
   #key(event, at, side) {
-    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key] * (event.shiftKey ? 1 : 0.1);
+    const step = ({ ArrowLeft: -1, ArrowRight: 1 }[event.key] ?? 0) * (event.shiftKey ? 1 : 0.1);
     if (step) {
       this.onSeek(this.#moveEnd(at, side, this.spans[at][side] + step), side === 1);
     } else if (["Delete", "Backspace"].includes(event.key) && this.spans.length > 1) {
@@ -142,14 +159,18 @@ export class Timeline {
     event.preventDefault();
   }
 
+  /** @param {PointerEvent} event */
   #press(event) {
     const { target } = event;
-    if (event.button || target.onclick || !target.closest(".lane")) return;
+    if (!(target instanceof Element) || event.button || target.matches("i.bar[title]") || !target.closest(".lane")) {
+      return;
+    }
     const box = this.#ruler.getBoundingClientRect();
     const [first, last] = this.#overview.contains(target) ? [0, this.#duration] : this.#view;
-    const timeAt = ({ clientX }) => first + ((clientX - box.left) / box.width) * (last - first);
-    const seek = (to) => this.onSeek(clamp(timeAt(to), first, last));
-    const handle = this.#handles().indexOf(target);
+    const timeAt = (/** @type {PointerEvent} */ { clientX }) =>
+      first + ((clientX - box.left) / box.width) * (last - first);
+    const seek = (/** @type {PointerEvent} */ to) => this.onSeek(clamp(timeAt(to), first, last));
+    const handle = this.#handles().findIndex((it) => it === target);
     const at = handle < 0 ? [...this.#editor.querySelectorAll(".bar")].indexOf(target) : handle >> 1;
     let drag = seek;
     if (at >= 0) {
@@ -160,11 +181,19 @@ export class Timeline {
         const shift = timeAt(to) - timeAt(event);
         if (handle >= 0) return this.onSeek(this.#moveEnd(at, side, before[side] + shift), side === 1);
         const allowed = clamp(shift, -before[0], this.#duration - before[1]);
-        this.spans[at] = before.map((time) => Math.min(tidy(time + allowed), this.#duration));
+        this.spans[at] = [tidy(before[0] + allowed), Math.min(tidy(before[1] + allowed), this.#duration)];
         this.#edited();
         this.onSeek(this.spans[at][0]);
       };
-    } else document.activeElement.blur();
+    } else if (this.#drawable && this.#editor.contains(target)) {
+      drag = (to) => {
+        const [start, end] = [event, to].map((it) => clamp(timeAt(it), first, last)).sort((a, b) => a - b);
+        this.spans[0] = [Math.min(tidy(start), this.#duration - SHORTEST_SPAN), end];
+        this.#moveEnd(0, 1, end);
+        seek(to);
+      };
+    }
+    if (at < 0 && document.activeElement instanceof HTMLElement) document.activeElement.blur();
     if (handle < 0) seek(event);
     let moved = false;
     event.preventDefault();
@@ -177,6 +206,7 @@ export class Timeline {
     };
   }
 
+  /** @param {number} middle @param {number} wanted */
   #look(middle, wanted) {
     const length = Math.min(Math.max(wanted, CLOSEST_VIEW), this.#duration);
     const first = clamp(middle - length / 2, 0, this.#duration - length);
@@ -192,8 +222,10 @@ export class Timeline {
     place(this.#window, this.#view, [0, this.#duration]);
     place(this.#playhead, [this.#time, this.#time], this.#view);
     for (const [bar, span] of this.#bars) place(bar, span, this.#view);
-    [this.#view, [0, this.#duration]].forEach((view, at) => {
-      this.#drawings[at].firstChild.setAttribute("d", this.#curve ? outline(this.#curve, view) : "");
+    /** @type {Span[]} */
+    const views = [this.#view, [0, this.#duration]];
+    views.forEach((view, at) => {
+      this.#drawings[at].firstElementChild?.setAttribute("d", this.#curve ? outline(this.#curve, view) : "");
     });
     const least = ((last - first) * PIXELS_PER_TICK) / (this.#ruler.clientWidth || 1);
     const step = TICKS.find((each) => each >= least) ?? least;
@@ -205,7 +237,7 @@ export class Timeline {
   }
 
   #placeSpans() {
-    this.#editor.querySelectorAll(".bar").forEach((bar, at) => {
+    all(this.#editor, ".bar").forEach((bar, at) => {
       place(bar, this.spans[at], this.#view);
       this.spans[at].forEach((time, side) => {
         Object.assign(bar.children[side], {
@@ -216,26 +248,4 @@ export class Timeline {
       });
     });
   }
-}
-
-function drawing() {
-  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  svg.setAttribute("viewBox", "0 0 1000 100");
-  svg.setAttribute("preserveAspectRatio", "none");
-  svg.append(path);
-  return svg;
-}
-
-/** Where rows outnumber points, a point takes the highest of its rows, so that no brief peak is lost. */
-function outline({ values, seconds_per_row: step }, [first, last]) {
-  const [from, to] = [Math.max(0, Math.floor(first / step) - 1), Math.min(values.length, Math.ceil(last / step) + 1)];
-  const stride = Math.max(1, Math.ceil((to - from) / CURVE_POINTS));
-  const points = [];
-  for (let row = from; row < to; row += stride) {
-    const x = (1000 * ((row + stride / 2) * step - first)) / (last - first);
-    points.push([x, 100 - 90 * Math.max(...values.slice(row, row + stride))]);
-  }
-  if (!points.length) return "";
-  const [left, right] = [Math.min(-9, points[0][0]), Math.max(1009, points.at(-1)[0])];
-  return `M${[[left, 110], [left, points[0][1]], ...points, [right, points.at(-1)[1]], [right, 110]].join("L")}Z`;
 }

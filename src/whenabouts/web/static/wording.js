@@ -1,5 +1,6 @@
 // Numbers and names as people read them.
 
+/** @type {(seconds: number, decimals?: number) => string} */
 export function clock(seconds, decimals = 1) {
   const scale = 10 ** decimals;
   const ticks = Math.round(seconds * scale);
@@ -10,18 +11,36 @@ export function clock(seconds, decimals = 1) {
     : `${Math.floor(minutes / 60)}:${`${minutes % 60}`.padStart(2, "0")}:${tail}`;
 }
 
-export const spanText = ([start, end]) => `${clock(start)} – ${clock(end)}`;
-export const percent = (share) => `${Math.round(100 * share)}%`;
-export const grouped = (count) => count.toLocaleString("en");
-export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const fileName = (path) => path.split(/[\\/]/).pop();
+export const spanText = (/** @type {Span} */ [start, end]) => `${clock(start)} – ${clock(end)}`;
+export const percent = (
+  /** @type {number} */ share,
+) => (0 < share && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+export const grouped = (/** @type {number} */ count) => count.toLocaleString("en");
+export const fileName = (/** @type {string} */ path) => path.split(/[\\/]/).findLast(Boolean) ?? path;
+export const capitalised = (/** @type {string} */ text) => text.slice(0, 1).toUpperCase() + text.slice(1);
 
+/** @type {(count: number, noun: string) => string} */
+export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @type {(it: {start: number, end: number}) => Span} */
+export const spanOf = ({ start, end }) => [start, end];
+
+/** A time with no zone is in UTC.
+ * @type {(time: string, timeStyle?: "short" | "medium") => string} */
+export const dateText = (time, timeStyle = "short") =>
+  new Date(time.includes("T") ? time : `${time.replace(" ", "T")}Z`)
+    .toLocaleString(undefined, { dateStyle: "medium", timeStyle });
+
+/** @type {(name: string) => string} */
+export const modelName = (name) =>
+  name === "untrained" ? "No training" : name === "given" ? "The model given at start" : `Model ${name}`;
+
+/** @type {(amount: Amount) => string} */
 export function amountOfVideo({ videos, seconds }) {
-  const length =
-    seconds < 120
-      ? `${Math.round(seconds)} s`
-      : seconds < 7200
-        ? `${Math.round(seconds / 60)} min`
-        : counted(Math.round(seconds / 3600), "hour");
+  const length = seconds < 120
+    ? `${Math.round(seconds)} s`
+    : seconds < 7200
+    ? `${Math.round(seconds / 60)} min`
+    : counted(Math.round(seconds / 3600), "hour");
   return `${counted(videos, "video")} (${length})`;
 }
