@@ -2,6 +2,7 @@ import shutil
 import socket
 import threading
 from contextlib import ExitStack
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -104,41 +105,59 @@ def client():
     return start
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if chromium is None:
-        pytest.skip("no Chromium on PATH, so the page is not tested in a browser")
+@pytest.fixture(scope="package")
+def launch():
+    """Start the system's Chromium or Firefox, once."""
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=30_000)
+    @cache
+    def launched(name):
+        commands = {
+            "chromium": ("chromium", "chromium-browser", "google-chrome"),
+            "firefox": ("firefox-esr", "firefox"),
+        }
+        if (command := next(filter(None, map(shutil.which, commands[name])), None)) is None:
+            pytest.skip(f"no {name} on PATH, so the page is not tested in it")
+        # That channel drives a stock Firefox, over WebDriver BiDi.
+        channel = "moz-firefox" if name == "firefox" else None
+        return getattr(playwright, name).launch(executable_path=command, channel=channel)
+
+    expect.set_options(timeout=8_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield launched
+
+
+@pytest.fixture
+def browser(request, launch):
+    return launch(getattr(request, "param", "chromium"))
 
 
 @pytest.fixture
 def visit(browser):
-    """Serve an application on a free port and open its page, which must raise nothing and fetch nothing else."""
+    """Serve an application on a free port and open its page, which must raise nothing and fetch nothing else.
+
+    The page's `project` is the application's, `stop()` stops its server, and `start()` starts a new one there.
+    """
     faults = []
 
     def open_page(**options):
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        app = create_app(**options)
-        config = uvicorn.Config(app, log_level="critical", ws="none", timeout_graceful_shutdown=1)
-        server = uvicorn.Server(config)
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        stack.callback(thread.join)
-        stack.callback(setattr, server, "should_exit", True)
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        page = stack.enter_context(browser.new_page(viewport={"width": 1200, "height": 800}))
-        page.faults = faults
+        def start():
+            listener = stack.enter_context(socket.create_server(("127.0.0.1", page.port)))
+            app = create_app(**options)
+            server = uvicorn.Server(uvicorn.Config(app, log_level="critical", ws="none", timeout_graceful_shutdown=0.1))
+            thread = threading.Thread(target=server.run, args=([listener],))
+            thread.start()
+            page.port, page.project = listener.getsockname()[1], app.state.project
+            page.stop = stack.callback(lambda: (setattr(server, "should_exit", True), thread.join()))
+            return app.state.token
+
+        page = stack.enter_context(browser.new_context(viewport={"width": 1200, "height": 800})).new_page()
+        page.faults, page.start, page.port = faults, start, 0
+        token, address = start(), f"http://127.0.0.1:{page.port}/"
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on(
-            "request", lambda request: address in request.url or request.url[:5] == "data:" or faults.append(request)
-        )
-        page.goto(f"{address}?token={app.state.token}")
+        page.on("request", lambda asked: address in asked.url or asked.url[:5] == "data:" or faults.append(asked))
+        page.goto(f"{address}?token={token}")
         return page
 
     with ExitStack() as stack:

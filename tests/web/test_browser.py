@@ -1,9 +1,9 @@
-import json
 import re
 
 import pytest
 from generated_videos import write_video
 from made_audits import MARKUP, audit_of, audit_of_file
+from page_driving import downloaded, drag, press, rows_of, search, tab, view, wait_for_picture, x_of
 from playwright.sync_api import expect
 
 import whenabouts
@@ -11,66 +11,14 @@ from whenabouts.auditing.report import write_report
 from whenabouts.library.catalogue import Library
 from whenabouts.projects import review
 
-IS_RED = """video => {
-    if (video.seeking || video.readyState < 2) return null;
-    const canvas = new OffscreenCanvas(4, 4).getContext("2d");
-    canvas.drawImage(video, 0, 0, 4, 4);
-    const [red, green] = canvas.getImageData(0, 0, 1, 1).data;
-    return red - green > 60;
-}"""
-
-
-def view(page):
-    return page.locator(".view:visible")
-
-
-def search(page, query, video=None):
-    page.get_by_role("searchbox").fill(query)
-    page.keyboard.press("Enter")
-    if video:
-        page.locator("#moments .item", has_text=video.name).first.click()
-
-
-def x_of(page, seconds, duration):
-    ruler = view(page).locator(".ruler").bounding_box()
-    return ruler["x"] + ruler["width"] * seconds / duration, ruler["y"] + 5
-
-
-def drag(page, end, seconds, duration):
-    handle = page.get_by_role("slider", name=end)
-    grip, now = handle.bounding_box(), float(handle.get_attribute("aria-valuenow"))
-    x = grip["x"] + grip["width"] / 2
-    handle.hover()
-    page.mouse.down()
-    page.mouse.move(x + x_of(page, seconds, duration)[0] - x_of(page, now, duration)[0], grip["y"], steps=3)
-    page.mouse.up()
-
-
-def wait_for_picture(page, is_red):
-    for _ in range(300):
-        if view(page).locator("video").evaluate(IS_RED) is is_red:
-            return
-        page.wait_for_timeout(100)
-    pytest.fail(f"the picture never turned {'red' if is_red else 'grey'}")
-
-
-def downloaded(page, act):
-    with page.expect_download() as download:
-        act()
-    return download.value
-
-
-def rows_of(download):
-    return [json.loads(line) for line in download.path().read_text().splitlines()]
-
 
 def test_search_seek_drag_download_and_keep(visit, footage):
     page = visit(library=footage.library)
     with page.expect_response(f"**/{footage.lake_id}/file") as video:
         search(page, footage.query, footage.lake)
     assert (video.value.status, video.value.request.header_value("range")[:6]) == (206, "bytes=")
-    expect(page.locator("#moment-video")).to_have_text("<b>lake.mp4")
-    expect(page.locator("#moments img").first).to_have_js_property("naturalWidth", 96)
+    expect(view(page).locator(".detail .title a")).to_have_text("<b>lake.mp4")
+    expect(page.locator("#search-work img").first).to_have_js_property("naturalWidth", 96)
     expect(view(page).locator(".editor path")).to_have_attribute("d", re.compile("^M"))
     for seconds, is_red in [(25, False), (13, True), (2, False)]:
         page.mouse.click(*x_of(page, seconds, 30))
@@ -82,19 +30,19 @@ def test_search_seek_drag_download_and_keep(visit, footage):
     expect(view(page).locator(".readout")).to_have_text("0:12.0 – 0:21.0")
     assert downloaded(page, lambda: page.keyboard.press("c")).suggested_filename == "b-lake_00-00-12.0_00-00-21.0.mp4"
     page.keyboard.press("k")
-    expect(page.locator("#keep")).to_contain_text("Kept")
+    expect(page.get_by_role("button", name="Kept as right")).to_be_visible()
     page.keyboard.press("Shift+ArrowLeft")
-    page.get_by_role("button", name="Update label").click()
-    expect(page.locator("#keep")).to_contain_text("Kept")
+    press(page, "Update label")
+    expect(page.get_by_role("button", name="Kept as right")).to_be_visible()
 
-    page.get_by_role("link", name="Kept").click()
-    expect(page.locator("#kept-list b")).to_have_text([MARKUP])
-    page.get_by_role("button", name="Remove").click()
-    expect(view(page)).to_contain_text("Nothing is kept yet")
-    page.get_by_role("button", name="Undo").click()
-    [row] = rows_of(downloaded(page, page.get_by_role("button", name="Export labels").click))
+    tab(page, "Labels")
+    expect(page.locator("#labels b")).to_have_text([MARKUP])
+    press(page, "Remove")
+    expect(view(page)).to_contain_text("Nothing is labelled yet")
+    page.locator("#toast").get_by_role("button", name="Undo").click()
+    [row] = rows_of(downloaded(page, lambda: press(page, "Export JSON Lines")))
     assert (row["query"], row["vid"], row["relevant_windows"]) == (MARKUP, str(footage.lake), [[12, 20]])
-    assert (page.title(), page.locator("img[src=x]").count()) == ("Kept labels · whenabouts", 0)
+    assert (page.title(), page.locator("img[src=x]").count()) == ("Labels · whenabouts", 0)
 
 
 def test_a_video_that_browsers_cannot_play_is_converted_a_stretch_at_a_time(visit, footage):
@@ -114,21 +62,22 @@ def test_a_video_that_browsers_cannot_play_is_converted_a_stretch_at_a_time(visi
 
 def test_an_empty_library_indexing_and_no_match_each_say_what_to_do(visit, footage, tmp_path, monkeypatch):
     page = visit()
-    expect(view(page)).to_contain_text("whenabouts index PATH")
+    expect(view(page)).to_contain_text("Start with a folder of videos")
     monkeypatch.setattr(Library, "is_indexing", lambda _: True)
-    expect(view(page)).to_contain_text("as soon as the first video is done")
+    expect(view(page)).to_contain_text("as soon as it is done")
+    tab(page, "Search")
     whenabouts.index(write_video(tmp_path / "grey.mp4", 20, (0, 0), rate=2), encoder=footage.encoder)
     expect(page.locator("#indexing")).to_be_visible()
-    monkeypatch.setattr("whenabouts.search.searcher.default_min_score", lambda _: 1.01)
+    monkeypatch.setattr("whenabouts.search.searcher.default_min_score", lambda *_: 1.01)
     search(page, "a horse")
     expect(view(page)).to_contain_text("Try other words")
     page.get_by_role("button", name="Show the nearest anyway").click()
-    expect(page.locator("#moment-score")).to_contain_text("doubtful")
+    expect(view(page).locator(".detail .chip")).to_contain_text("% chance")
     page.get_by_role("searchbox").press("ArrowDown")
     page.keyboard.press("ArrowDown")
-    expect(page.locator("#moments .item").nth(1)).to_be_focused()
-    page.get_by_role("link", name="Review").click()
-    expect(view(page)).to_contain_text("whenabouts serve --audit")
+    expect(page.locator("#search-work .item").nth(1)).to_be_focused()
+    tab(page, "Review")
+    expect(view(page)).to_contain_text("No audit has been run")
 
 
 def test_review_by_keyboard_across_a_restart(visit, footage, labels, suspects, tmp_path):
@@ -168,7 +117,7 @@ def test_the_review_names_the_users_row_and_exports_their_file(visit, tmp_path):
     (tmp_path / "park.srt").write_text(cues)
     audit_of_file(tmp_path / "park.srt", {0: ("wrong place", [(7.0, 9.0)])}).save(tmp_path / "audit")
     page = visit(audit=tmp_path / "audit")
-    expect(page.locator("#suspect-about")).to_have_text("park · line 2")
+    expect(page.locator("#suspect-about")).to_have_text("line 2 · park")
     page.keyboard.type("ax")
     expect(page.get_by_role("button", name="Export your own file")).to_be_focused()
     exported = downloaded(page, lambda: page.keyboard.press("Enter"))

@@ -9,7 +9,7 @@ import { applyDecisions, undoShortcuts } from "./marking.js";
 import { showModels } from "./models.js";
 import { counted, grouped, modelName } from "./wording.js";
 
-const ENOUGH = 5, LISTED = 12;
+const ENOUGH = 5, LISTED = 6;
 /** @type {JobKind[]} */
 const KINDS = ["suggest", "train", "detect", "audit"];
 let hasExamples = false;
