@@ -154,6 +154,7 @@ def visit(browser):
         page = stack.enter_context(browser.new_context(viewport={"width": 1200, "height": 800})).new_page()
         page.faults, page.start, page.port = faults, start, 0
         token, address = start(), f"http://127.0.0.1:{page.port}/"
+        stack.callback(page.context.close)  # before its server stops
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda asked: address in asked.url or asked.url[:5] == "data:" or faults.append(asked))

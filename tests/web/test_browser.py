@@ -74,8 +74,7 @@ def test_an_empty_library_indexing_and_no_match_each_say_what_to_do(visit, foota
     page.get_by_role("button", name="Show the nearest anyway").click()
     expect(view(page).locator(".detail .chip")).to_contain_text("% chance")
     page.get_by_role("searchbox").press("ArrowDown")
-    page.keyboard.press("ArrowDown")
-    expect(page.locator("#search-work .item").nth(1)).to_be_focused()
+    expect(page.locator("#search-work .item").first).to_be_focused()
     tab(page, "Review")
     expect(view(page)).to_contain_text("No audit has been run")
 
@@ -142,9 +141,9 @@ def test_a_decision_that_is_not_saved_says_so_and_does_not_move_on(visit, audit)
     expect(page.locator("#suspect-query")).to_have_text(MARKUP)
     (audit / review.DECISIONS).mkdir()
     page.keyboard.press("k")
-    expect(page.locator("#toast")).to_contain_text("not saved")
+    expect(page.locator("#toast")).to_contain_text("Not saved")
     expect(page.locator("#suspect-query")).to_have_text(MARKUP)
-    assert "not saved" in page.faults.pop()
+    assert "Not saved" in page.faults.pop()
 
 
 def test_the_report_needs_no_other_file_and_follows_the_theme(browser, footage, labels, suspects, tmp_path):

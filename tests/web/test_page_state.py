@@ -29,7 +29,7 @@ def test_a_search_takes_keys_is_kept_once_and_outlasts_back_reload_and_a_restart
     expect(page.locator("#label-count")).to_have_text("1")
     expect(page.get_by_role("searchbox")).to_have_value(MARKUP)
     search(page, "a horse")
-    page.wait_for_url("**q=a+horse")
+    expect(page.get_by_role("button", name="Kept as right")).to_be_hidden()
     page.go_back()
     expect(page.get_by_role("button", name="Kept as right")).to_be_visible()
     page.keyboard.press("k")

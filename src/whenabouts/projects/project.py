@@ -229,10 +229,10 @@ class Project:
         """Relative to the project where it lies inside, so that a job carries on after a move."""
         if (name := self.models.in_use()) == UNTRAINED:
             return None
-        if name == GIVEN and isinstance(given := self.models.given, str | os.PathLike):
-            return str(_absolute(given))
-        if name == GIVEN and given is not None:  # another process can only be handed a folder
-            given.save(self.models.folder / name, overwrite=True)
+        if name == GIVEN and (given := self.models.given) is not None:
+            if isinstance(given, str | os.PathLike):
+                return str(_absolute(given))
+            given.save(self.models.folder / name, overwrite=True)  # another process can only be handed a folder
         return f"{self.models.folder.name}/{name}"
 
 

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 Outcome = tuple[str, list[dict[str, Any]]]
 """A sentence on how it went, and the moments that were found."""
 _FAILURES_NAMED = 3
+_MOST_QUERIES = 50  # of the labels, where the model has no classes of its own
 
 
 def perform(project: Project, job: Job) -> Outcome:
@@ -69,20 +70,24 @@ def _train(project: Project, job: Job) -> Outcome:
         name=name,
         made=f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}",
         labels=sum(len(label.spans) + len(label.wrong) + label.absent for label in labels),
-        verdict=trained.verdict,
+        verdict=trained.verdict or ("" if trained.classes else _recall_in_words(trained.scores)),
         queries=list(trained.model.classes),
         classes=_results(trained.classes),
         untrained_classes=_results(trained.untrained_classes),
     )
     project.models.add(record)
-    return f"Model {name} now answers. {trained.verdict}", []
+    return f"Model {name} now answers. {record.verdict}".strip(), []
 
 
 def _detect(project: Project, job: Job) -> Outcome:
     from whenabouts.search.detect import detect
 
     model, asked = _model(project, job), job.request
-    queries = asked["queries"] or (() if model and model.classes else [each.query for each in project.labels.queries()])
+    queries = (
+        asked["queries"] or (model and model.classes) or [it.query for it in project.labels.queries(_MOST_QUERIES)]
+    )
+    if not queries:
+        raise WhenaboutsError("there is nothing to look for; label some moments first")
     moments = detect(
         model=model,
         queries=queries,
@@ -103,7 +108,7 @@ def _suggest(project: Project, job: Job) -> Outcome:
     labels = suggest(_labels(project, job), model=_model(project, job), top=job.request["top"], **source)
     videos, moments = project.footage.videos(), []
     for label in labels:
-        entry, score = videos.by_name[label.video], float(label.extra.get("score", 0))
+        entry, score = videos.by_name[label.video], label.extra["score"]
         moment = Moment(entry.name, *label.spans[0], score, video_id=entry.id, path=entry.path)
         moments.append(as_stored(replace(moment, query=label.query)))
     return f"{counted(len(moments), 'question')} to answer.", moments
@@ -165,6 +170,15 @@ def _model(project: Project, job: Job) -> Model | None:
     """The one that answered when the job was asked for."""
     folder: str | None = job.request["model"]
     return None if folder is None else Model.load(project.folder / Path(folder))
+
+
+def _recall_in_words(scores: Mapping[str, Mapping[str, float]]) -> str:
+    """For labels whose sentences hardly repeat, and so have no classes to score."""
+    if not scores:
+        return "There were too few labels to test it on."
+    said = f"On labels that it had not seen, its first answer was right {scores['trained']['R1@0.5']:.0f}% of the time"
+    before = scores.get("training-free")
+    return f"{said}, against {before['R1@0.5']:.0f}% with no training." if before else f"{said}."
 
 
 def _results(classes: Mapping[str, ClassScores]) -> dict[str, ClassResult]:

@@ -56,6 +56,10 @@ def main(id: int, arguments: str) -> None:
     project, progress = Project(**json.loads(arguments)), _Progress()
     threading.Thread(target=progress.keep_reporting, args=(project.jobs, id), daemon=True).start()
     progress_listener.set(progress.begin)
+    run(project, id)
+
+
+def run(project: Project, id: int) -> None:
     try:
         from whenabouts.projects.tasks import perform  # slow to import, so the job can be seen and stopped first
 

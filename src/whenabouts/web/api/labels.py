@@ -68,7 +68,7 @@ def routes(project: Project) -> APIRouter:
         videos, found = project.footage.videos(), []
         for mark in marks:
             entry = videos.find(mark.video, mark.video_id)
-            now = {"video_id": entry and entry.id, "has_file": bool(entry and entry.path)}
+            now: dict[str, object] = {"video_id": entry and entry.id, "has_file": bool(entry and entry.path)}
             now |= {"duration": (entry or mark).duration, "shown_as": videos.short_name(mark.video)}
             found.append(Marked.model_validate(mark._asdict() | now | {"to_check": videos.has_changed(*mark.source)}))
         return found

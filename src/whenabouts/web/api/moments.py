@@ -84,7 +84,8 @@ def routes(project: Project) -> APIRouter:
         for chosen in asked.moments:
             entry = project.footage.entry(chosen.video_id)
             fields = chosen.model_dump() | checked_span(chosen.start, chosen.end, entry.duration)._asdict()
-            moments.append(Moment(**fields | {"recorded": _time(chosen.recorded)}, video=entry.name, path=entry.path))
+            fields["recorded"] = _time(chosen.recorded)
+            moments.append(Moment(**fields, video=entry.name, path=entry.path))
         return moment_file("moments", asked.format, moments, asked.query)
 
     return router

@@ -65,9 +65,8 @@ export async function showModels() {
     "“Is right” the share of its detections that you had marked. With few events these are rough, and each model is tested on the labels of its day.";
   const scores = at < 0 ? [] : [
     make("h3", {}, `How model ${in_use} does`),
-    make("p", {}, models[at].verdict),
-    table(models[at], models[at - 1]),
-    make("p.quiet", {}, explanation),
+    models[at].verdict && make("p.notice.suggested", {}, models[at].verdict),
+    ...(models[at].queries.length ? [table(models[at], models[at - 1]), make("p.quiet", {}, explanation)] : []),
   ];
   fill(byId("scores"), scores);
   const choices = [
