@@ -1,6 +1,6 @@
-"""How quick and steady `serve` is: in a browser over 100 hours, under 16 clients, and with 50,000 labels.
+"""How quick and steady `serve` is: in a browser over 100 hours, under 16 clients, and with 10,000 videos and 50,000 labels.
 
-python -m benchmarks.web DATA [SECONDS_OF_LOAD]      (Linux, with Chromium on PATH)
+python -m benchmarks.web DATA [SECONDS_OF_LOAD]      (0 times the large project alone; Linux, with Chromium on PATH)
 """
 
 import json
@@ -25,16 +25,19 @@ from whenabouts.auditing.results import CORRECTED, FINDINGS
 from whenabouts.core.spans import Span
 from whenabouts.demonstration.footage import render
 from whenabouts.labels.label import Label
-from whenabouts.library.catalogue import Library
+from whenabouts.library.catalogue import Entry, Library
+from whenabouts.library.digests import MARK_LENGTH, digest
+from whenabouts.projects.project import Project
+from whenabouts.video.files import file_stamp
 
-HOURS, CLIENTS, LABELS = 100, 16, 50_000
+HOURS, CLIENTS, LABELS, VIDEOS, SECONDS = 100, 16, 50_000, 10_000, 20
 # By the page's own clock, from the key to the frame after the list of moments has changed.
 WATCH_ENTER = """() => {
     window.waited = new Promise((done) => addEventListener("keydown", ({ timeStamp }) => {
         const painted = () => requestAnimationFrame(() => setTimeout(() => done(performance.now() - timeStamp)));
-        for (const id of ["moments", "search-blank"]) {
+        for (const selector of ["#search-work .list", "#search-blank"]) {
             const watcher = new MutationObserver(() => (watcher.disconnect(), painted()));
-            watcher.observe(document.getElementById(id), { childList: true });
+            watcher.observe(document.querySelector(selector), { childList: true });
         }
     }, { once: true }));
 }"""
@@ -46,9 +49,15 @@ def measure(data: Path, seconds_of_load=60.0) -> list[tuple[str, str, str]]:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_default_timeout(120_000)
         results = _time_report(scratch, page)
+        results += _time_large_project(scratch, page)
+        if not seconds_of_load:
+            return results
         generate(Library(scratch / "library"), HOURS)
         started = time.perf_counter()
-        with _server(scratch) as (process, address):
+        with _server(scratch / "library", "--audit", scratch / "audit", "--kept", scratch / "kept") as (
+            process,
+            address,
+        ):
             results += _time_opening(scratch / "audit", page, address, started)
             results += _time_searches(page, address)
             page.close()
@@ -56,17 +65,8 @@ def measure(data: Path, seconds_of_load=60.0) -> list[tuple[str, str, str]]:
 
 
 @contextmanager
-def _server(scratch):
-    options = [
-        "--port",
-        "0",
-        "--library",
-        scratch / "library",
-        "--audit",
-        scratch / "audit",
-        "--kept",
-        scratch / "kept",
-    ]
+def _server(library, *more):
+    options = ["--port", "0", "--library", library, *more]
     with subprocess.Popen([sys.executable, "-m", "whenabouts", "serve", *options], stdout=subprocess.PIPE) as process:
         try:
             yield process, process.stdout.readline().decode().strip()
@@ -111,12 +111,76 @@ def _time_opening(audit, page, address, started):
     ]
 
 
+def _time_large_project(scratch, page):
+    library = _many_videos(scratch)
+    draw, names = random.Random(0), [entry.name for entry in library.entries()]
+    labels = [
+        Label(qid, draw.choice(QUERIES), names[qid % VIDEOS], (Span(start, start + 3),))
+        for qid in range(LABELS)
+        for start in [4.0 * (qid // VIDEOS)]
+    ]
+    importing = _seconds(Project(scratch / "project", library=library).import_labels, labels)
+    results = [(f"{VIDEOS:,} videos: importing {LABELS:,} labels", f"{importing:.1f} s", "")]
+    views = {
+        "footage": "#videos li",
+        "video?id=v7": "#video-labels .item",
+        "search": "#search-blank .pill",
+        "labels": "#labels .item",
+        "labels?text=hammock": "#labels .item",
+        "teach": "#examples li",
+        "review": "#suspects .item",
+    }
+    server = _server(library.path, "--project", scratch / "project", "--audit", scratch / "audit")
+    with server as (_, address), _api(address) as api:
+        _wait_until_warm(api)
+        page.goto(address)
+        for view, sign in views.items():
+            page.goto("about:blank")
+            started = time.perf_counter()
+            page.goto(f"{api.base_url}#{view}", wait_until="commit")
+            page.wait_for_function("sign => document.querySelector(sign)", arg=sign)
+            results.append((f"  loading the page at #{view}", f"{time.perf_counter() - started:.2f} s", "1 s"))
+        page.goto(f"{api.base_url}#teach")  # an open page asks how the job is going
+        for during in ("with no job", "while training"):
+            waits = [_seconds(api.post, "api/search", json={"query": query}) for query in 2 * QUERIES]
+            results.append(
+                (f"  a search {during}, 95th percentile", f"{1000 * np.percentile(waits, 95):.0f} ms", "300 ms")
+            )
+            job = api.post("api/jobs/train", json={}).json()
+            time.sleep(5 * (job["state"] == "waiting"))
+        assert job["state"] == "running", job
+        page.goto("about:blank")
+    return results
+
+
+def _many_videos(scratch):
+    """Links to one file, in a hundred folders, each with rows of its own."""
+    generate(source := Library(scratch / "rows"), -(-VIDEOS * SECONDS // 3600))
+    rows, recipe = np.concatenate([source.vectors(entry) for entry in source.entries()]), source.recipes()[0]
+    files = [scratch / "footage" / f"day{number // 100}" / f"clip{number % 100}.mp4" for number in range(VIDEOS)]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.hardlink_to(scratch / "lakeside-00.mp4")
+    (library := Library(scratch / "many")).vectors_folder.mkdir(parents=True)
+    entries = []
+    for number, file in enumerate(files):
+        content = digest(number)[:-MARK_LENGTH] + digest()[:MARK_LENGTH]  # the mark of an encoder from the hub
+        rows[number * SECONDS :][:SECONDS].tofile(library.vectors_file(content))
+        entries.append(Entry(f"v{number}", file, "", file_stamp(file), content, recipe, SECONDS, float(SECONDS)))
+    library.update(entries)
+    return library
+
+
+def _wait_until_warm(api):
+    while not api.get("api/library").json()["warm"]:
+        time.sleep(0.5)
+
+
 def _time_searches(page, address):
     with _api(address) as api:
-        while not api.get("api/library").json()["warm"]:
-            time.sleep(0.5)
+        _wait_until_warm(api)
         bare = [_seconds(api.post, "api/search", json={"query": query}) for query in QUERIES]
-    page.goto(f"{address}#search")
+    page.click("#search-tab")
     page.wait_for_selector("#search-blank h2")
     waits = []
     for query in QUERIES:  # more than a searcher remembers, so each is encoded again

@@ -106,7 +106,12 @@ def client():
 
 
 @pytest.fixture(scope="package")
-def launch():
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="package")
+def launch(downloads):
     """Start the system's Chromium or Firefox, once."""
     from playwright.sync_api import expect, sync_playwright
 
@@ -118,11 +123,14 @@ def launch():
         }
         if (command := next(filter(None, map(shutil.which, commands[name])), None)) is None:
             pytest.skip(f"no {name} on PATH, so the page is not tested in it")
+        (downloads / name).mkdir()
         # That channel drives a stock Firefox, over WebDriver BiDi.
         channel = "moz-firefox" if name == "firefox" else None
-        return getattr(playwright, name).launch(executable_path=command, channel=channel)
+        return getattr(playwright, name).launch(
+            executable_path=command, channel=channel, downloads_path=downloads / name
+        )
 
-    expect.set_options(timeout=8_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield launched
 

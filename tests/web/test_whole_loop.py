@@ -54,10 +54,22 @@ class Keyboard(Mouse):
         self.page.keyboard.type(f"{QUERY}\n")
 
 
+def saved_text(page, act, downloads):
+    """Firefox tells its driver nothing of a download, so its folder is watched."""
+    if page.context.browser.browser_type.name != "firefox":
+        return downloaded(page, act).path().read_text()
+    act()
+    for _ in range(300):
+        if text := "".join(file.read_text() for file in downloads.glob("firefox/*.csv")):
+            return text
+        page.wait_for_timeout(100)
+    pytest.fail("nothing was downloaded")
+
+
 @pytest.mark.parametrize(
     ("browser", "hands"), [("chromium", Keyboard), ("chromium", Mouse), ("firefox", Mouse)], indirect=["browser"]
 )
-def test_the_whole_loop(visit, browser, hands, camera, footage, tmp_path, monkeypatch):
+def test_the_whole_loop(visit, browser, hands, camera, footage, downloads, tmp_path, monkeypatch):
     # A process for each job would take most of the time. The tests of jobs start real ones.
     monkeypatch.setattr(Jobs, "_run", lambda _, id, arguments, stop: worker.run(Project(**arguments), id))
     page = visit(project=tmp_path / "project", footage=camera, encoder=footage.encoder)
@@ -113,10 +125,8 @@ def test_the_whole_loop(visit, browser, hands, camera, footage, tmp_path, monkey
     expect(page.locator("#found-title")).to_have_text("7 detections")
     look()
     press("Export…")
-    exported = downloaded(page, lambda: press("Spreadsheet"))
-    found = [
-        (float(row["start"]), float(row["end"])) for row in csv.DictReader(exported.path().read_text().splitlines())
-    ]
+    rows = csv.DictReader(saved_text(page, lambda: press("Spreadsheet"), downloads).splitlines())
+    found = [(float(row["start"]), float(row["end"])) for row in rows]
     assert found == [pytest.approx(event, abs=1.1) for event in EVENTS]
 
     go_to("Teach")
