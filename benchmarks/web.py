@@ -1,4 +1,4 @@
-"""How quick and steady `serve` is: in a browser over 100 hours, under 16 clients, and with 10,000 videos and 50,000 labels.
+"""How quick and steady `serve` is: over 100 hours, under 16 clients, and with 10,000 videos and 50,000 labels.
 
 python -m benchmarks.web DATA [SECONDS_OF_LOAD]      (0 times the large project alone; Linux, with Chromium on PATH)
 """

@@ -105,12 +105,12 @@ def client():
     return start
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def downloads(tmp_path_factory):
     return tmp_path_factory.mktemp("downloads")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def launch(downloads):
     """Start the system's Chromium or Firefox, once."""
     from playwright.sync_api import expect, sync_playwright

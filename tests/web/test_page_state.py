@@ -5,7 +5,6 @@ import shutil
 import threading
 from dataclasses import replace
 
-import pytest
 from generated_videos import write_video
 from made_audits import MARKUP, audit_of
 from page_driving import downloaded, drag, press, search, serious_violations, tab, view, wait_for_picture, x_of
@@ -165,13 +164,3 @@ def test_an_open_review_shows_a_new_audit_and_both_of_two_labels_that_contradict
     page.keyboard.press("x")
     expect(page.locator("#audit-summary")).to_contain_text("found the labelled moment 60% of the time")
     assert not re.search("qid|R1@", page.locator("body").inner_text())
-
-
-@pytest.mark.parametrize("browser", ["firefox"], indirect=True)
-def test_firefox_plays_and_seeks_a_video_as_it_is_and_converted(visit, footage):
-    page = visit(library=footage.library)
-    for video, duration, event in (footage.lake, 30, 13), (footage.tape, 90, 53):
-        search(page, footage.query, video)
-        for seconds, is_red in (event + 8, False), (event, True):
-            page.mouse.click(*x_of(page, seconds, duration))
-            wait_for_picture(page, is_red)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from generated_videos import write_video
-from page_driving import downloaded, reach, serious_violations, view, x_of
+from page_driving import downloaded, reach, search, serious_violations, view, wait_for_picture, x_of
 from playwright.sync_api import expect
 
 from whenabouts.projects import worker
@@ -133,3 +133,13 @@ def test_the_whole_loop(visit, browser, hands, camera, footage, downloads, tmp_p
     press("Use no training")
     expect(page.locator("#models li", has_text="answers now")).to_contain_text("No training")
     assert violations == []
+
+
+@pytest.mark.parametrize("browser", ["firefox"], indirect=True)
+def test_firefox_plays_and_seeks_a_video_as_it_is_and_converted(visit, footage):
+    page = visit(library=footage.library)
+    for video, duration, event in (footage.lake, 30, 13), (footage.tape, 90, 53):
+        search(page, footage.query, video)
+        for seconds, is_red in (event + 8, False), (event, True):
+            page.mouse.click(*x_of(page, seconds, duration))
+            wait_for_picture(page, is_red)
