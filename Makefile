@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
 DATA ?= ../shared/data
 
 .PHONY: demo test bench
@@ -12,7 +13,10 @@ test: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(DENO) fmt --check
+	$(DENO) lint
+	$(DENO) check src/whenabouts/web/static/main.js
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(DATA)

@@ -131,7 +131,7 @@ def classes(charades):
         report(f"classes from {count or 'all'} videos each", runs)
 
 
-def suggestions(charades, rounds=2, each_round=100):
+def suggestions(charades, rounds, each_round):
     """From two examples a class. A suggestion is answered with the true spans that it touches, or marked wrong."""
     truth = {(label.video, label.query): label for label in charades.train}
     seconds, names = {it.video: it.duration for it in charades.train}, sorted({it.query for it in charades.train})
@@ -163,6 +163,11 @@ def suggestions(charades, rounds=2, each_round=100):
             {name: charades.scores(model_of_classes(own, charades.features))["video AP"] for name, own in sets.items()}
         )
     report(f"video AP after {rounds * each_round} answers", runs)
+
+
+def both_budgets(charades):
+    suggestions(charades, rounds=2, each_round=100)
+    suggestions(charades, rounds=3, each_round=200)
 
 
 def speed(charades):
@@ -197,7 +202,7 @@ def main():
         if part in ("room", "falls"):
             {"room": room, "falls": falls}[part](Footage(given.data, given.library), given.data)
         else:
-            {"classes": classes, "suggestions": suggestions, "speed": speed}[part](Charades(given.data, given.on))
+            {"classes": classes, "suggestions": both_budgets, "speed": speed}[part](Charades(given.data, given.on))
 
 
 if __name__ == "__main__":

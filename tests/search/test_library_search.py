@@ -60,7 +60,7 @@ def test_no_match_exits_with_one_and_zero_always_lists(world, tmp_path, command)
 
 
 def test_contenders_are_listed_only_in_a_large_search_where_none_is_sure():
-    assert [default_min_score(windows, best=0.1) for windows in (1, 100, 1e6)] == [0.5, 0.08, 0.015]
+    assert [default_min_score(windows, best=0.1) for windows in (1, 100, 1e6)] == [0.5, 0.05, 0.01]
     assert default_min_score(1e6, best=0.9) == 0.5
 
 
@@ -69,8 +69,8 @@ def test_more_video_makes_a_look_alike_less_believable_but_not_many_plain_occurr
         everything = np.r_[odds, np.full(others, 0.1)]
         return chance_among(everything, np.ones(len(everything)))(np.array(odds))
 
-    assert chance([3.0], 3) > 0.5 > 0.1 > chance([3.0], 3000)
-    assert (chance([2e4] * 10, 1000) > 0.9).all()
+    assert chance([6.0], 3) > 0.5 > 0.1 > chance([6.0], 3000)
+    assert (chance([1e5] * 10, 1000) > 0.9).all()
 
 
 @pytest.fixture

@@ -15,8 +15,8 @@ from whenabouts.inference.joining import SEEN, Located
 from whenabouts.settings.fitted import FITTED
 
 SHARES = np.array([0.003, 0.01, 0.03, 0.1, 0.25, 0.5])
-ONE_PLACE, SEVERAL_PLACES = 0.8, 0.2  # prior odds against nowhere
-CONTENDER_SHARES, LEAST_CONTENDER = 8, 0.015  # a contender has this many even shares of the chance, and this much
+ONE_PLACE, SEVERAL_PLACES = 0.35, 0.1  # prior odds against nowhere
+CONTENDER_SHARES, LEAST_CONTENDER = 5, 0.01  # a contender has this many even shares of the chance, and this much
 INDEPENDENCE = 0.02  # windows of like footage err together, so they are fewer witnesses than their number
 OVERLAP_WEIGHT = 0.5  # of a window of a long video, whose rows are in two
 
@@ -59,8 +59,8 @@ def chance_among(odds: Floats, weights: Floats) -> Callable[[Floats], Floats]:
         rival = own**FITTED.rivalry
         alone = rival / np.maximum(odds @ weights, rival + 1e-30)
         among = accounts[1] * alone + accounts[2:] @ (shares * rival / (1 + shares * (rival - 1)))
-        # What is strong enough to be believed against one chance in `count` loses nothing to others as strong.
-        return among.clip(own / (own + count), own / (1 + own))
+        # What is strong enough to be believed against such long odds loses nothing to others as strong.
+        return among.clip(own / (own + 3 * count), own / (1 + own))
 
     return chance
 

@@ -70,7 +70,7 @@ def report_on(teaching: Teaching, model: Model) -> ClassReport:
         # Here every excerpt counts, since an occurrence that nobody labelled costs both ways alike.
         answered = [label for label in labels if label.is_answered]
         own, plain = (class_scores(answered, each, sample, THRESHOLD, complete=True) for each in detections.values())
-        better = {name for name in untrained if _merit(plain[name]) > _merit(own[name]) + WORDS_LEAD}
+        better = {name for name in untrained if _merit(plain[name]) > _merit(own[name]) + _lead_needed(own[name])}
         marked = tuple(it.model_copy(update={"by_words": it.name in better}) for it in taught.description.classes)
         taught = replace(taught, description=taught.description.model_copy(update={"classes": marked}))
         classes |= {name: untrained[name] for name in better}
@@ -81,6 +81,11 @@ def report_on(teaching: Teaching, model: Model) -> ClassReport:
     moments |= {"blind": blind_moments(asked, asked)} if asked else {}
     scores = {name: score([label.spans for label in asked], each) for name, each in moments.items() if asked}
     return ClassReport(taught, classes, untrained, len(asked), scores)
+
+
+def _lead_needed(scores: ClassScores) -> float:
+    """Among few examples, a lead of one or two is chance."""
+    return max(WORDS_LEAD, 200 / max(1, scores.events))
 
 
 def _merit(scores: ClassScores) -> float:

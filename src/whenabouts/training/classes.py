@@ -19,6 +19,8 @@ PENALTIES = 3.0, 1.0, 10.0, 30.0  # for rows that lie 1 from their mean; held-ou
 DROPS = 0.5, 0.3, 0.8, 1.2, 2.0  # times the examples' lead over the rest; the first is kept unless another does better
 EVENTS_TO_CHOOSE = 12  # fewer say nothing of which drop is best
 RARELY_AT_ONCE = 0.25  # of the steps that two classes could share
+FAR_FROM_THE_REST = 3  # in the spread of its lower half, which unlabelled occurrences do not widen
+_SUSPECTED = 2
 ANCHORS = 64
 LEAST_STRANGE, STRANGER = 0.25, 3  # in 1 - cosine: at least this, and this many times what held-out steps reach
 
@@ -45,12 +47,12 @@ def teach(names: Sequence[str], lessons: Lessons, pooled: int, words: Tensor | N
         rest = targets - targets.mean(0) - inputs @ start
         return start, rest, inputs @ start + ridge.held_out(rest, penalty)
 
+    is_suspected = _suspected(fitted(PENALTIES[0])[2], marks)
+    targets = targets + is_suspected
     tried = {penalty: fitted(penalty) for penalty in PENALTIES}
     penalty = max(tried, key=lambda penalty: _average_precision(tried[penalty][2], targets))
     start, rest, curves = tried[penalty]
-    if (is_suspected := _suspected(curves, marks)).any():
-        targets = targets + is_suspected
-        start, rest, curves = fitted(penalty)
+    marks = marks.masked_fill(is_suspected, _SUSPECTED)
     weights = (start + ridge.weights(rest, penalty)).view(VIEWS, -1, len(names)).transpose(0, 1) / scale
     classes = [_calibrated(name, curves[:, n], marks[:, n], excerpts) for n, name in enumerate(names)]
     anchors, least = _anchors(rows, folds)
@@ -86,9 +88,11 @@ def _average_precision(curves: Tensor, targets: Tensor) -> float:
 
 
 def _suspected(curves: Tensor, marks: Tensor) -> Tensor:
-    """Unlabelled steps that look more like the class than its usual example does: they must not teach against it."""
-    usual = curves.masked_fill(marks != YES, torch.nan).nanmedian(0).values
-    return (marks == UNKNOWN) & (curves > usual.maximum(curves.mean(0) + 2 * curves.std(0)))
+    """Unlabelled steps that are nearer the examples than the rest, and far from the rest: more examples, probably."""
+    examples, rest = (curves.masked_fill(left, torch.nan) for left in (marks != YES, marks == YES))
+    usual, low = rest.nanmedian(0).values, rest.nanquantile(0.16, dim=0)
+    bar = ((examples.nanmedian(0).values + usual) / 2).maximum(usual + FAR_FROM_THE_REST * (usual - low))
+    return (marks == UNKNOWN) & (curves > bar)
 
 
 def _calibrated(name: str, curve: Tensor, marks: Tensor, excerpts: Sequence[slice]) -> TaughtClass:
@@ -98,27 +102,25 @@ def _calibrated(name: str, curve: Tensor, marks: Tensor, excerpts: Sequence[slic
     count, best = sum(map(len, truth)), None
     for drop in DROPS if count >= EVENTS_TO_CHOOSE else DROPS[:1]:
         parts = [_judged(curve[it], marks[it], own, drop * lead) for it, own in zip(excerpts, truth, strict=True)]
-        heights, hits, is_unlabelled = np.concatenate(parts).T
-        if hits.any():  # such a peak may be an occurrence that nobody labelled
-            kept = (is_unlabelled == 0) | (heights < np.median(heights[hits > 0]))
-            heights, hits = heights[kept], hits[kept]
+        heights, hits = np.concatenate(parts).T
         order = np.argsort(-heights)
         precision = (hits[order].cumsum() / np.arange(1, len(order) + 1)) @ hits[order]
         if best is None or precision > 1.02 * best[0]:
             best = precision, drop * lead, heights, hits
     assert best is not None
     threshold, steepness = _threshold(best[2], best[3], count, lead)
+    threshold = max(threshold, float(others.median()) + lead / 2)
     return TaughtClass(name=name, threshold=threshold, steepness=steepness, drop=best[1])
 
 
 def _judged(curve: Tensor, marks: Tensor, truth: np.ndarray, drop: float) -> Floats:
-    """`(peaks, 3)`: the height, whether it finds an example, and whether nothing is known of its place."""
+    """`(peaks, 2)`: the height, and whether it finds an example. Likely unlabelled occurrences are left out."""
     events = peaks(curve.numpy(), drop, len(curve))
     hits = np.zeros(len(events))
     for overlaps in iou(truth[:, None].astype(float), events[None, :, :2]):
         hits[np.flatnonzero(overlaps >= MATCHING_IOU)[:1]] = 1
-    is_known = np.r_[0, ((marks == YES) | (marks == NO)).numpy().cumsum()][events[:, :2].astype(int)]
-    return np.column_stack([events[:, 2], hits, is_known[:, 0] == is_known[:, 1]])
+    suspected = np.r_[0, (marks == _SUSPECTED).numpy().cumsum()][events[:, :2].astype(int)]
+    return np.column_stack([events[:, 2], hits])[(hits > 0) | (suspected[:, 0] == suspected[:, 1])]
 
 
 def _threshold(heights: Floats, hits: Floats, count: int, lead: float) -> tuple[float, float]:
