@@ -3,7 +3,7 @@
 import { get, send } from "./api.js";
 import { byId, fill, make, toast } from "./dom.js";
 import { sync } from "./live.js";
-import { counted, dateText, grouped, modelName } from "./wording.js";
+import { counted, dateText, forThePage, grouped, modelName } from "./wording.js";
 
 const SAME_WITHIN = 5; // points of F1
 
@@ -65,7 +65,7 @@ export async function showModels() {
     "“Is right” the share of its detections that you had marked. With few events these are rough, and each model is tested on the labels of its day.";
   const scores = at < 0 ? [] : [
     make("h3", {}, `How model ${in_use} does`),
-    models[at].verdict && make("p.notice.suggested", {}, models[at].verdict),
+    models[at].verdict && make("p.notice.suggested", {}, forThePage(models[at].verdict)),
     ...(models[at].queries.length ? [table(models[at], models[at - 1]), make("p.quiet", {}, explanation)] : []),
   ];
   fill(byId("scores"), scores);

@@ -219,6 +219,7 @@ export class Results {
   #mark(rank, kind) {
     const moment = this.moments[rank];
     const [span, { query, video_id }] = [this.spanOf(moment), moment];
+    if (moment.marked === kind && !this.#adjusted.has(keyOf(moment))) return this.#moveOn(rank);
     return changeLabels(`Marked ${spanText(span)} ${kind}`, async () => {
       // Moved clear of its label, a span is another occurrence and not a correction.
       const corrects = moment.label_span && moment.label_span[0] < span[1] && span[0] < moment.label_span[1];
@@ -231,11 +232,14 @@ export class Results {
         this.#adjusted.delete(keyOf(moment));
       }
       this.#showButtons();
-      const next = this.moments.findIndex((it, at) =>
-        at > rank && !it.marked
-      );
-      if (this.#look.movesOn && rank === this.current) this.select(next);
+      this.#moveOn(rank);
     });
+  }
+
+  /** @param {number} from */
+  #moveOn(from) {
+    const next = this.moments.findIndex((it, at) => at > from && !it.marked);
+    if (this.#look.movesOn && from === this.current) this.select(next);
   }
 
   #play() {

@@ -35,6 +35,12 @@ export const dateText = (time, timeStyle = "short") =>
 export const modelName = (name) =>
   name === "untrained" ? "No training" : name === "given" ? "The model given at start" : `Model ${name}`;
 
+/** Advice that was worded for the terminal, with this page's names for the same things.
+ * @type {(advice: string) => string} */
+export const forThePage = (advice) =>
+  advice.replaceAll("`find`", "Search").replaceAll("`whenabouts suggest`", "“Choose questions for me”")
+    .replaceAll("`whenabouts audit`", "“Audit the labels”");
+
 /** @type {(amount: Amount) => string} */
 export function amountOfVideo({ videos, seconds }) {
   const length = seconds < 120
