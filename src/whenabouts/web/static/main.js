@@ -50,6 +50,7 @@ function route(event) {
   const { view: name, parameters } = here();
   const [wanted, tab] = VIEWS.get(name) ?? [searchView, "search"];
   view.leave?.();
+  if (view !== wanted) { for (const each of [window, ...all(document, "main")]) each.scrollTo(0, 0); }
   view = wanted;
   for (const each of VIEWS.keys()) byId(`${each}-view`).hidden = each !== name;
   for (const each of all(document, "nav a")) each.ariaCurrent = each.id === `${tab}-tab` ? "page" : null;

@@ -18,10 +18,8 @@ function change(now, before) {
     : gain > 0
     ? ["better", "chosen"]
     : ["worse", "dropped"];
-  return [
-    make(`span.chip.${tone}`, {}, word),
-    make("span.quiet", {}, ` was ${share(before.recall)} and ${share(before.listed ? before.precision : null)}`),
-  ];
+  const was = before.listed ? `found ${share(before.recall)}, ${share(before.precision)} right` : "found none";
+  return [make(`span.chip.${tone}`, {}, word), make("div.quiet.small", {}, `that ${was}`)];
 }
 
 /** @type {(model: Model, earlier?: Model) => HTMLElement} */

@@ -175,7 +175,7 @@ export class Results {
     const facts = make(
       "span.facts",
       {},
-      this.#look.withQueries && make("b.cropped.text", { title: moment.query }, moment.query),
+      this.#look.withQueries && make("b.lines.text", { title: moment.query }, moment.query),
       make(
         "span.title.wraps",
         {},
