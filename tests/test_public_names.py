@@ -16,7 +16,7 @@ from whenabouts.labels.options import ReadingOptions
 from whenabouts.web.app import create_app
 
 ROOT = Path(__file__).parents[1]
-DOCS = "".join(page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+DOCS = "".join(page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
 SHARED_KEYWORDS = {
     "source": "whenabouts.SourceOptions",
     "reading": "whenabouts.labels.Reading",

@@ -1,4 +1,4 @@
-"""The worked example of docs/backbones.md, run as it stands there."""
+"""The worked example of docs/guides/add-a-backbone.md, run as it stands there."""
 
 import re
 import shlex
@@ -11,7 +11,7 @@ from planted_events import plant
 import whenabouts
 from whenabouts import Model, WhenaboutsError
 
-GUIDE = (Path(__file__).parents[2] / "docs/backbones.md").read_text()
+GUIDE = (Path(__file__).parents[2] / "docs/guides/add-a-backbone.md").read_text()
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The commands of docs/recipes.md, on the official label files, with stand-in features for a few videos."""
+"""The papers' commands in the docs, on the official label files, with stand-in features for a few videos."""
 
 import re
 import shlex
@@ -8,21 +8,18 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from shrunken import OPTIONS_BY_VERB
 
 from whenabouts import labels
 from whenabouts.settings.published import PUBLISHED
 
-PAGE = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text(encoding="utf-8")
+PAGES = "guides/reproduce-a-paper.md", "reference/recipes.md", "results.md"
+PAGE = "".join((Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8") for page in PAGES)
 RECIPES = [block.replace("\\\n", "") for block in re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)]
 FEATURES = {
     file: (key, int(width)) for file, key, width in re.findall(r"\| `(\S+\.hdf5)` \|.*`(\S+)` \| \(rows, (\d+)\)", PAGE)
 }
 FOLDERS = {"charades": "charades-sta", "activitynet": "activitynet", "tacos": "tacos"}
-SMALL_MAP = {"width": 8, "clips": 8, "lengths": "4,2", "layers": 1, "kernel": 3}
-SMALL = {f"{section}.{key}": value for section in ("tan", "ctr") for key, value in SMALL_MAP.items()}
-SMALL |= {"tan.bins_per_clip": 1, "ctr.encoder_convolutions": 1, "epochs": 1, "queries_per_pass": 64}
-SHRINKING = [f"--set={key}={value}" for key, value in SMALL.items()]
-MORE = {"train": SHRINKING, "study": [*SHRINKING, "--seed=0"]}
 
 
 def lay_out(official, recipe):
@@ -50,7 +47,7 @@ def test_a_recipe_ends_in_scores(recipe, shared_data, tmp_path, monkeypatch, com
     lay_out(shared_data / "official" / FOLDERS[re.search(r"--preset \S+-(\w+)", recipe)[1]], recipe)
     for line in recipe.splitlines():
         _, verb, *arguments = shlex.split(line)
-        outcome = command(verb, *arguments, *MORE.get(verb, []), "--skip-missing")
+        outcome = command(verb, *arguments, *OPTIONS_BY_VERB.get(verb, []), "--skip-missing")
         assert outcome.status == 0, outcome.err[-500:]
     assert "R1@0.5" in outcome.out and "blind" in outcome.out and "nan" not in outcome.out
 

@@ -21,7 +21,7 @@ from whenabouts.training.supervised import as_labelled
 
 WRONG_BELOW_IOU = 0.5
 # Judges that start from nothing know only what these labels taught them. They need a few epochs first, and even
-# then cannot tell a label that is wrong from one that they fail to understand: see docs/noisy-labels.md.
+# then cannot tell a label that is wrong from one that they fail to understand: see docs/methods/training.md.
 WARM_UP_EPOCHS, BLIND_SPOT = 2, 0.35
 UNSURE, SURE = 0.4, 0.65  # the credit that judges expect of their first answers: between these the blind spot closes
 
