@@ -44,6 +44,8 @@ COMMIT;
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """A video whose rows the library holds."""
+
     id: str
     """Survives a move. The rows under an id never change: a changed file gets a new id."""
     origin: Path
@@ -51,14 +53,19 @@ class Entry:
     key: str
     """The video's id in that feature file; empty for a video."""
     stamp: str
+    """What the source looked like on the disk, by which a change is noticed."""
     content: str
     """A digest of the source and the recipe, which names the file of rows. Copies share it."""
     recipe: Recipe
+    """How the rows were made."""
     rows: int
+    """How many there are."""
     duration: float
+    """In seconds."""
     partial: bool = False
     """The file is cut off, and the rows cover its good part."""
     listed_in: Library | None = field(default=None, compare=False, repr=False)
+    """The library that it was read from."""
 
     @property
     def path(self) -> Path | None:
@@ -139,7 +146,14 @@ class Library:
         return "".join(token for (token,) in self._select("SELECT token FROM revision"))
 
     def entries(self, recipe: Recipe | None = None) -> list[Entry]:
-        """All entries, or those of one recipe, in order of name."""
+        """List the videos.
+
+        Args:
+            recipe: List only those that were encoded in this way.
+
+        Returns:
+            Their entries, in order of name.
+        """
         if recipe is None:
             return self._entries("1")
         return self._entries("width = ? AND encoder = ? AND seconds_per_row = ?", *_recipe_columns(recipe))
