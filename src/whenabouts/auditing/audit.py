@@ -107,7 +107,9 @@ def audit_of(fitted: Fitted, video_files: Mapping[str, Path], given: Given) -> A
         blind_recall=skill.blind_recall,
         too_weak=too_weak,
         worst_videos=[video for video in videos if video.flagged][:WORST_VIDEOS],
-        labellers=sorted(flagging.records(findings, flagging.labeller_of), key=lambda record: -record.bad_share),
+        labellers=sorted(
+            flagging.records(findings, lambda label: label.labeller), key=lambda record: -record.bad_share
+        ),
         video_files={video: str(path.resolve()) for video, path in video_files.items()},
     )
     return Audit(summary, findings, labels, given)

@@ -15,7 +15,6 @@ from whenabouts.labels.marks import contradictions
 
 EXPLAINED_FROM, FLAGGED_FROM, CORRECTED_FROM = 0.3, 0.7, 0.85  # suspicions
 SURE_ENOUGH = 0.35  # the IoU with the truth that a correction must be expected to have
-LABELLER_FIELDS = "labeller", "labeler", "annotator", "labelled_by", "labeled_by", "completed_by", "worker", "rater"
 
 
 def findings_of(labels: Sequence[Label], judgements: Mapping[int, Judgement], can_judge: bool) -> list[Finding]:
@@ -66,11 +65,6 @@ def boundary_reason(spans: Sequence[Span], suggested: Sequence[Span]) -> Reason:
     if abs(start_error) >= abs(end_error):
         return "starts late" if start_error > 0 else "starts early"
     return "ends late" if end_error > 0 else "ends early"
-
-
-def labeller_of(label: Label) -> str | None:
-    named = (value for key, value in label.extra.items() if key.strip().lower().replace(" ", "_") in LABELLER_FIELDS)
-    return next((str(value) for value in named if value not in (None, "")), None)
 
 
 def records(findings: Sequence[Finding], name_of: Callable[[Label], str | None]) -> list[Record]:

@@ -17,8 +17,9 @@ from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores
 from whenabouts.training import label_noise
 from whenabouts.training.cross_teaching import CrossTeaching, suspicion
+from whenabouts.training.error_kinds import chances_of, effects
 from whenabouts.training.fitting import Fitted
-from whenabouts.training.label_noise import Noise
+from whenabouts.training.label_noise import Evidence, Noise
 from whenabouts.training.method import JUDGED_AT_ONCE
 from whenabouts.training.objectives import rows_inside, span_ious
 
@@ -61,8 +62,8 @@ def judge_labels(fitted: Fitted, method: CrossTeaching) -> dict[int, Judgement]:
     """By index into the dataset's labels. One whose spans lie in several windows is as suspect as its worst part."""
     judges = fitted.held_out
     seen = [method.measure(judge, examples, method.observe) for judge, examples in judges]
-    evidence, agreement, *_ = map(torch.cat, zip(*seen, strict=True))
-    noise, _ = label_noise.fit(evidence, agreement)
+    *columns, _, _ = map(torch.cat, zip(*seen, strict=True))
+    noise, _ = method.fit_noise(Evidence(*columns), fitted.kept.number)
     opinions = [opinion for judge, examples in judges for opinion in _opinions(method, judge, examples, noise)]
     absences = _absences(np.array([opinion.absence_odds for opinion in opinions]))
     by_label: dict[int, list[Judgement]] = defaultdict(list)
@@ -81,7 +82,7 @@ def _opinions(method: CrossTeaching, judge: Model, examples: list[int], noise: N
     for indices in method.dataset.batches(examples, JUDGED_AT_ONCE):
         batch = method.dataset.batch(indices)
         scores = method.scores_of(judge, batch)
-        chances = label_noise.kernels(scores, batch)
+        chances = chances_of(scores, batch)
         strict, lenient = (label_noise.judge(scores, batch, chances, noise, each) for each in (0, blind_spot))
         doubts = suspicion(scores, batch, lenient).lerp(suspicion(scores, batch, strict), WRONG_IN_THE_BLIND_SPOT)
         # A label's several spans are not the independent witnesses that the verdict takes them for.
@@ -97,8 +98,8 @@ def _opinions(method: CrossTeaching, judge: Model, examples: list[int], noise: N
         if_misplaced = ABSENT_AMONG_MISPLACED * allowing_for_blindness(unseen)
         absent = doubts * misplaced * if_misplaced / (1 + if_misplaced)
         # An absent sentence's span has no more to do with the video than a misplaced one has.
-        odds = allowing_for_blindness(unseen * misplaced / noise.shares.to(doubts)[batch.agreement, -1])
-        shifts = label_noise.SHIFTS.to(doubts)
+        odds = allowing_for_blindness(unseen * misplaced / noise.priors(batch.agreement, batch.labellers)[:, -1])
+        shifts = effects(noise.habits)[0].to(doubts)
         shift = lenient.kinds @ shifts * batch.spans.max(batch.spans.times.diff()[:, 0])
         numbers = torch.stack([doubts, absent, lenient.kinds @ shifts.sign(), shift, odds], dim=1).tolist()
         suggestions = _suggestions(scores, batch, lenient.truth)

@@ -93,6 +93,9 @@ class LabelledBatch:
     hidden: Spans
     is_whole: Tensor  # (examples, coarser levels): the level reads the same text as the last
     agreement: Tensor  # (examples,)
+    labellers: Tensor  # (examples,), numbered from 0; the unnamed are one
+    window_starts: Tensor  # (examples,), seconds from the video's zero
+    usual_length: float  # of all the dataset's spans, in seconds
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -127,6 +130,8 @@ class Dataset:
             self._answers[label.video, label.sentence].update(zip(label.spans, folds[index], strict=False))
             owned[label.video] += [(*span, index) for span in label.spans]
         self._spans_of = {video: (np.array(rows)[:, :2], np.array(rows)[:, 2]) for video, rows in owned.items() if rows}
+        self.usual_length = float(np.median([span.length for label in labels for span in label.spans]))
+        self.labellers = np.unique([label.labeller or "" for label in labels], return_inverse=True)[1]
         random = Random(seed)
         self.examples = [
             example
@@ -204,6 +209,9 @@ class Dataset:
             Spans.of([example.hidden for example in examples], device),
             torch.tensor(is_whole, device=device, dtype=torch.bool),
             torch.tensor([example.agreement.value for example in examples], device=device),
+            torch.tensor(self.labellers[[example.label for example in examples]], device=device),
+            torch.tensor([example.window.start for example in examples], device=device, dtype=torch.float32),
+            self.usual_length,
         )
 
     def _negatives(self, examples: Sequence[Example], random: Random) -> Iterable[tuple[int, Window]]:
@@ -242,7 +250,9 @@ def fingerprint(labels: Sequence[Label], features: FeatureSource, *more: object)
     """Differs wherever the labels, a sample of their rows, or `more` do."""
     digest = hashlib.sha256(ascii((__version__, features.recipe, more)).encode())
     for label in labels:
-        digest.update(ascii((label.query, label.video, label.spans, label.duration, label.group)).encode())
+        digest.update(
+            ascii((label.query, label.video, label.spans, label.duration, label.group, label.labeller)).encode()
+        )
     videos = list({label.video: None for label in labels})
     for video in videos[:: max(1, len(videos) // 64)]:
         digest.update(features.rows(video, 0, min(8, features.row_count(video))).tobytes())

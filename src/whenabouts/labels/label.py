@@ -7,6 +7,8 @@ from typing import Any
 
 from whenabouts.core.spans import Span
 
+_LABELLER_FIELDS = "labeller", "labeler", "annotator", "labelled_by", "labeled_by", "completed_by", "worker", "rater"
+
 
 @dataclass(frozen=True, slots=True)
 class Label:
@@ -56,6 +58,14 @@ class Label:
     @property
     def sentence(self) -> str:
         return sentence_of(self.query)
+
+    @property
+    def labeller(self) -> str | None:
+        """Who made it, where one of its other fields says."""
+        named = (
+            value for key, value in self.extra.items() if key.strip().lower().replace(" ", "_") in _LABELLER_FIELDS
+        )
+        return next((str(value) for value in named if value not in (None, "")), None)
 
     @property
     def is_answered(self) -> bool:

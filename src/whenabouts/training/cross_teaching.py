@@ -14,7 +14,8 @@ from torch.nn.functional import normalize
 from whenabouts.data.dataset import LabelledBatch
 from whenabouts.networks.seam import Scores
 from whenabouts.training import label_noise, processes
-from whenabouts.training.label_noise import Noise, Verdict
+from whenabouts.training.error_kinds import Chances, chances_of, effects
+from whenabouts.training.label_noise import Evidence, Noise, Verdict
 from whenabouts.training.method import Method, Step, Teaching, Validation, own_or_guessed, recall
 from whenabouts.training.objectives import label_distribution, likelihood_loss, span_ious
 from whenabouts.training.supervised import as_labelled
@@ -35,7 +36,7 @@ class CrossTeaching(Method):
     @property
     def noise(self) -> Noise | None:
         """None while the judges know nothing yet."""
-        return Noise(self.memory["shares"], float(self.memory["sharpness"])) if self.memory else None
+        return Noise._make(map(self.memory.__getitem__, Noise._fields)) if self.memory else None
 
     @property
     def blind_spot(self) -> float:
@@ -59,12 +60,12 @@ class CrossTeaching(Method):
     def teach(self, batch: LabelledBatch, step: Step, scores: Scores, through_epoch: float) -> Teaching:
         judge = self.teachers.only(self.dataset.examples[step.examples[0]].fold)
         scores, labelled = self.scores_of(judge, batch), batch.spans.counts > 0
-        chances = label_noise.kernels(scores, batch)
+        chances = chances_of(scores, batch)
         self._seen.append([each[labelled].cpu() for each in self.observe(scores, batch, chances)])
         if self.noise is None:
             return as_labelled(batch, scores, self.settings)
         # Teaching sharpened beliefs would feed on itself, until one favourite span is the answer to everything.
-        noise = replace(self.noise, sharpness=min(1.0, self.noise.sharpness))
+        noise = self.noise._replace(sharpness=self.noise.sharpness.clamp(max=1))
         verdict = label_noise.judge(scores, batch, chances, noise, self.blind_spot)
         target = torch.where(labelled[:, None], corrected(scores, batch, verdict), verdict.belief)
         trust = verdict.kinds[:, 0] * labelled
@@ -81,20 +82,26 @@ class CrossTeaching(Method):
             seen = [self.measure(self.teachers.only(0), self.labelled(self.train), self.observe)]
         else:
             return Validation(eligible=False)
-        evidence, agreement, overlaps, sureness = map(torch.cat, zip(*seen, strict=True))
-        noise, fit = label_noise.fit(evidence, agreement)
+        *columns, overlaps, sureness = map(torch.cat, zip(*seen, strict=True))
+        evidence = Evidence(*columns)
+        noise, fit = self.fit_noise(evidence, epoch)
         unsure = ((SURE - sureness.mean()) / (SURE - UNSURE)).clamp(0, 1)
         blind_spot = unsure * (0 if self.starts_training_free else BLIND_SPOT)
         if epoch >= WARM_UP_EPOCHS or self.starts_training_free:
-            self.memory = {"shares": noise.shares, "sharpness": torch.tensor(noise.sharpness), "blind_spot": blind_spot}
-        validation = self.validate_held_out() if self.held_out else Validation(fit, recall(overlaps), noise.sharpness)
-        wrong = label_noise.excuse(noise.shares, noise.excused(float(blind_spot))) @ label_noise.WRONG_CHANCES
-        return replace(validation, distrusted=float(wrong[agreement].mean()))
+            self.memory = noise._asdict() | {"blind_spot": blind_spot}
+        own = Validation(fit, recall(overlaps), round(float(noise.sharpness), 2))
+        priors = noise.priors(evidence.agreement, evidence.labellers)
+        wrong = label_noise.excuse(priors, priors, float(blind_spot)) @ effects(noise.habits)[1]
+        return replace(self.validate_held_out() if self.held_out else own, distrusted=float(wrong.mean()))
 
-    def observe(self, scores: Scores, batch: LabelledBatch, chances: Tensor | None = None) -> list[Tensor]:
-        """What fitting the noise takes of each label, and the IoU and the credit of its judge's first answer."""
-        chances = label_noise.kernels(scores, batch) if chances is None else chances
-        return [label_noise.log_evidence(scores, batch, chances), batch.agreement, *self.first_answers(scores, batch)]
+    def fit_noise(self, evidence: Evidence, epoch: int) -> tuple[Noise, float]:
+        """Until the judges have learnt what most labels mean by a start and an end, that would pass for a habit."""
+        return label_noise.fit(evidence, int(self.dataset.labellers.max()) + 1, epoch >= WARM_UP_EPOCHS)
+
+    def observe(self, scores: Scores, batch: LabelledBatch, chances: Chances | None = None) -> list[Tensor]:
+        """Each label's `Evidence`, and the IoU and the credit of its judge's first answer."""
+        evidence = label_noise.evidence_of(scores, batch, chances or chances_of(scores, batch))
+        return [*evidence, *self.first_answers(scores, batch)]
 
 
 def corrected(scores: Scores, batch: LabelledBatch, verdict: Verdict) -> Tensor:
