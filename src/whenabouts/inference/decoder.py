@@ -17,6 +17,8 @@ NO_CREDIT_IOU, FULL_CREDIT_IOU = 0.35, 0.85
 COVERAGE_WEIGHT = 3
 DECISIVENESS = 1.35  # calibrated beliefs make for long, safe first answers; sharper ones do better at strict IoUs
 LIKELIEST = 48  # candidates that are weighed against each other for a further occurrence
+NEGLIGIBLE = 1e-4  # of the likeliest candidate's chance
+FEW_QUERIES, TRUTHS_AT_ONCE = 3, 64
 
 Extent = Callable[[Tensor], tuple[Tensor, Tensor]]  # on `(queries, 2)` spans
 
@@ -56,7 +58,7 @@ class Beliefs:
             left, likeliest = logs.topk(min(1 if self.are_ious else LIKELIEST, logs.shape[1]))
             if len(picks) == count or left[:, 0].isinf().all():
                 return torch.stack(picks, 1), torch.stack(spans, 1)
-            credit = (left.softmax(1)[:, None] @ self._overlaps[1][likeliest[..., None], likeliest[:, None]])[:, 0]
+            credit = (left.softmax(1)[:, None] @ _credits(self._grid[likeliest], self._grid[likeliest]))[:, 0]
             best = _first_of_the_best(credit.masked_fill(left.isinf(), -1))
             pick = likeliest.gather(1, best[:, None])[:, 0].masked_fill(left[:, 0].isinf(), -1)
 
@@ -66,7 +68,7 @@ class Beliefs:
         allowed = self.scores.mask
         picks, credits, fresh = [], [], given
         for _ in range(count):
-            overlaps = (self._overlaps[0][fresh] * (fresh >= 0)[..., None]).amax(1)
+            overlaps = (self._ious(fresh) * (fresh >= 0)[..., None]).amax(1)
             allowed = allowed & (overlaps <= most_iou)
             chances = chances if self.are_ious else chances * (overlaps < 0.5)
             credit = self._credit_of(chances).masked_fill(~allowed, -1)
@@ -85,7 +87,7 @@ class Beliefs:
         return torch.where(moved[..., 1:] > moved[..., :1], moved, spans)
 
     def expected_iou(self, picks: Tensor) -> Tensor:
-        return (self._overlaps[0][picks] * self.logs.exp()).sum(1)
+        return (self._ious(picks) * self.logs.exp()).sum(1)
 
     def row_relevance(self, batch: Batch) -> Tensor:
         """`(queries, time)` in 0..1: the share of the belief that lies over each row, and the network's own view."""
@@ -98,27 +100,40 @@ class Beliefs:
         return covered if scores.relevance is None else (scores.relevance + COVERAGE_WEIGHT * (covered - 0.5)).sigmoid()
 
     def _credit_of(self, chances: Tensor) -> Tensor:
-        # Denormal floats, from candidates that are all but impossible, would slow the product many times over.
-        credit = chances if self.are_ious else (chances * (chances > 1e-12)) @ self._overlaps[1]
+        if self.are_ious:
+            return chances.masked_fill(~self.scores.mask, -1)
+        chances = chances * (chances > NEGLIGIBLE * chances.amax(1, keepdim=True))
+        if len(chances) > FEW_QUERIES:
+            credit = chances @ _all_credits(self._grid.cpu().numpy().tobytes(), chances.device)
+        else:  # as in a search of clips of many lengths, where each grid's whole table would be used once
+            parts = chances.any(0).nonzero()[:, 0].split(TRUTHS_AT_ONCE)
+            credit = torch.zeros_like(chances)
+            for truths in parts:
+                credit.addmm_(chances[:, truths], _credits(self._grid[truths], self._grid))
         return credit.masked_fill(~self.scores.mask, -1)
 
-    @cached_property
-    def _overlaps(self) -> tuple[Tensor, Tensor]:
-        """IoU between all candidates, and the credit that one earns if the other is the truth.
+    def _ious(self, picks: Tensor) -> Tensor:
+        """`(..., candidates)`."""
+        return iou(self._grid[picks][..., None, :], self._grid)
 
-        Queries share a grid up to a stretch, which IoU ignores, so one query's candidates serve for all.
-        """
+    @cached_property
+    def _grid(self) -> Tensor:
+        """`(candidates, 2)`. Queries share a grid up to a stretch, which IoU ignores, so one query's serves for all."""
         spans = self.scores.spans[self.scores.mask.sum(1).argmax()]
         # In whole steps of the grid, videos whose durations differ by part of a row share one result.
-        step = torch.where(spans > 0, spans, torch.inf).min()
-        return _overlaps((spans / step - 1e-4).ceil().abs().cpu().numpy().tobytes(), spans.device)
+        return (spans / torch.where(spans > 0, spans, torch.inf).min() - 1e-4).ceil().abs()
 
 
-@lru_cache(maxsize=2)
-def _overlaps(spans: bytes, device: torch.device) -> tuple[Tensor, Tensor]:
+def _credits(truths: Tensor, answers: Tensor) -> Tensor:
+    """`(..., truths, answers)`: what each answer earns if each is the truth."""
+    ious = iou(truths[..., None, :], answers[..., None, :, :])
+    return ious.sub_(NO_CREDIT_IOU).div_(FULL_CREDIT_IOU - NO_CREDIT_IOU).clamp_(0, 1)
+
+
+@lru_cache(maxsize=4)
+def _all_credits(spans: bytes, device: torch.device) -> Tensor:
     grid = torch.tensor(np.frombuffer(spans, np.float32), device=device).view(-1, 2)
-    pairs = iou(grid[:, None], grid[None])
-    return pairs, ((pairs - NO_CREDIT_IOU) / (FULL_CREDIT_IOU - NO_CREDIT_IOU)).clamp_(0, 1)
+    return torch.cat([_credits(truths, grid) for truths in grid.split(TRUTHS_AT_ONCE)])
 
 
 def _first_of_the_best(values: Tensor) -> Tensor:
