@@ -11,7 +11,7 @@ from random import Random
 
 import numpy as np
 import torch
-from torch.nn.functional import normalize
+from torch.nn.functional import binary_cross_entropy_with_logits, normalize
 from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks import search_quality
@@ -25,16 +25,18 @@ from whenabouts.inference.locating import batch_of
 from whenabouts.inference.model import Model
 from whenabouts.inference.query import understand
 from whenabouts.inference.scoring import ActionEvidence, action_evidence
+from whenabouts.inference.search_size import logits_among
 from whenabouts.networks.evidence import match_of
 from whenabouts.networks.grid import candidates_of
 from whenabouts.networks.presence import log_tokens, row_evidence, seen_logit
 from whenabouts.networks.training_free import span_terms
-from whenabouts.settings.fitted import FITTED, ScoreWeights, SpanWeights
+from whenabouts.settings.fitted import FITTED, ScoreWeights, SearchWeights, SpanWeights
 from whenabouts.text.spacy_model import load_parser
 
 SPAN_SHARES = {"home": 1.0, "cctv": 1.0, "falls": 0.3, "captions": 12.0}
 DECISIVENESS = 1.5  # a likelihood's weights give long, safe spans; sharper ones overlap the truth more
 OTHER_VIDEOS, COMMON_NOUN = 4, 20
+WEB_SEARCH_SIZES, LISTED, WEIGHT_OF_THE_NEXT = (4, 16, 64, 490), 10, 0.7
 
 
 def batches(features, questions):
@@ -112,6 +114,34 @@ def presence_examples(features, questions):
     return torch.cat(parts), torch.tensor([is_there for asked in by_video.values() for _, is_there in asked])
 
 
+def searches(footage):
+    """By folder: (terms, truth) for sets of searches, as `(sentences, videos)`. Half are for what is absent."""
+
+    def among(folder, sentences):
+        held, videos = {(label.query, label.video) for label in footage.labels[folder]}, footage.videos(folder)
+        questions = [(sentence, video, (sentence, video) in held) for video in videos for sentence in sentences]
+        terms, truth = presence_examples(footage.features, questions)
+        return terms[:, :2].view(len(videos), -1, 2).transpose(0, 1), truth.view(len(videos), -1).T
+
+    sentences = {folder: sorted({label.query for label in own}) for folder, own in footage.labels.items()}
+    terms, truth = among("web", sentences["web"])
+    # The true clip comes first for every other sentence, and last for the rest.
+    keys = torch.rand(truth.shape, generator=torch.Generator().manual_seed(0))
+    order = (keys + truth * (-1) ** torch.arange(len(truth))[:, None]).argsort(1)
+    terms, truth = terms.take_along_dim(order[..., None], 1), truth.gather(1, order)
+    found = {"web": [(terms[:, :size], truth[:, :size]) for size in WEB_SEARCH_SIZES]}
+    for folder in *FOLDERS[1:], "drawn":
+        found[folder] = [among(folder, asked) for asked in (sentences[folder], sentences["web"][::2])]
+    return found
+
+
+def search_loss(terms, truth):
+    logits, order = seen_logit(*terms.unbind(-1)).topk(min(LISTED, truth.shape[1]))
+    logits = logits_among(logits, logits[:, :1], truth.shape[1])
+    losses = binary_cross_entropy_with_logits(logits, truth.gather(1, order).float(), reduction="none")
+    return losses.mean(0) @ WEIGHT_OF_THE_NEXT ** torch.arange(logits.shape[1])
+
+
 def chances(rows):
     evidence, tokens, is_action, *action = rows.T
     return seen_logit(evidence, tokens).sigmoid() * torch.where(is_action > 0, ActionEvidence(*action).chance(), 1)
@@ -139,7 +169,7 @@ def use(**constants):
         object.__setattr__(FITTED, name, value)
 
 
-def fit(spans, presence, without=None):
+def fit(spans, presence, searched, without=None):
     def span_loss(weights):
         return sum(
             -SPAN_SHARES[name] * (target * (terms @ weights).masked_fill(~mask, -1e4).log_softmax(1)).sum(1).mean()
@@ -160,9 +190,14 @@ def fit(spans, presence, without=None):
                 total += (even_odds(truth) @ losses + 0.1 * losses_frozen) * min(1, truth.sum() / 150)
         return total
 
+    def all_searches_loss(weights):
+        use(search=SearchWeights(*weights))
+        return sum(search_loss(*each) for name, own in searched.items() if name != without for each in own)
+
     weights = [round(DECISIVENESS * weight, 2) for weight in minimised([0.0] * 8, span_loss)]
     use(spans=SpanWeights(*weights))
     use(scores=ScoreWeights(*minimised([1.0, 0, -1, 0, 0, 0, 1], score_loss)))
+    use(search=SearchWeights(*minimised([-0.3, 0, 0, 1], all_searches_loss)))
 
 
 def draw_reliability(held_out, path):
@@ -190,14 +225,15 @@ def main(data, library, plot, report):
         presence = {
             key: presence_examples(footage.features, own) for key, own in presence_questions(footage, 0).items()
         }
+        searched = searches(footage)
     held_out = defaultdict(list)
     for folder in FOLDERS * report:
-        fit(spans, presence, without=folder)
+        fit(spans, presence, searched, without=folder)
         for (name, kind), (rows, truth) in presence.items():
             if name == folder and kind != "web":
                 held_out[name].append([each.numpy() for each in (chances(rows), truth, even_odds(truth))])
         search_quality.show(search_quality.on_folder(footage, folder), f"without {folder}")
-    fit(spans, presence)
+    fit(spans, presence, searched)
     print(FITTED)
     if report:
         for folder in "open", "fixed-camera":

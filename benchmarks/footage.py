@@ -6,9 +6,11 @@ from pathlib import Path
 
 import whenabouts
 from whenabouts import labels
+from whenabouts.demonstration.footage import render
 from whenabouts.library.catalogue import LibraryFeatures
 
 FOLDERS = "web", "home", "cctv", "falls"
+DRAWN_VIDEOS = 24
 WORDINGS = json.loads(Path(__file__).with_name("wordings.json").read_text())
 
 
@@ -19,6 +21,12 @@ class Footage:
         for name, path in [*((name, self.folder / name) for name in FOLDERS[1:]), ("open", data / "videos/open")]:
             self.entries[name] = whenabouts.index(path, library=library, speech=False).entries
         self.labels = {name: labels.read(self.folder / name / "labels.jsonl") for name in FOLDERS}
+        # No real set lists every occurrence of a plain thing that recurs. The demo's "the ..." are names to be taught.
+        if not (truth := library / "drawn.jsonl").exists():
+            (library / "drawn").mkdir(exist_ok=True)
+            labels.write(render(library / "drawn", DRAWN_VIDEOS, seed=1), truth)
+        self.labels["drawn"] = [label for label in labels.read(truth) if not label.query.startswith("the ")]
+        self.entries["drawn"] = whenabouts.index(library / "drawn", library=library, speech=False).entries
         self.actions = labels.read(self.folder / "home/actions.jsonl")
         self.fixed_camera = labels.read(self.folder / "fixed-camera.jsonl")
 

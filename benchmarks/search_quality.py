@@ -5,6 +5,7 @@ python -m benchmarks.search_quality DATA [FOLDER...] [--library DIR]
 
 import argparse
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,8 @@ from whenabouts.core.spans import Span, iou, label_iou
 
 def on_folder(footage, folder):
     searcher = whenabouts.Searcher(footage.library, subtitles=False, speech=False)
-    measure = {"web": _clips, "open": _absent, "fixed-camera": _occurrences}.get(folder, _first_answers)
-    return measure(footage, searcher, folder)
+    measure = {"web": _clips, "open": _absent, "fixed-camera": _occurrences, "folders": _whole_folders}
+    return measure.get(folder, _first_answers)(footage, searcher, folder)
 
 
 def _clips(footage, searcher, folder):
@@ -39,6 +40,20 @@ def _absent(footage, searcher, folder):
     ids = [entry.id for entry in footage.entries[folder]]
     matches = [bool(searcher.search(label.query, videos=ids).moments) for label in footage.labels["web"]]
     yield "open: web sentences with any match", f"{np.mean(matches):.1%}"
+
+
+def _whole_folders(footage, searcher, _):
+    for folder in *FOLDERS[1:], "drawn":
+        ids, holding = footage.ids(*footage.videos(folder)), defaultdict(set)
+        for label in footage.labels[folder]:
+            holding[label.query].update(footage.ids(label.video))
+        listed = [
+            len(true & {moment.video_id for moment in searcher.search(query, videos=ids, top=20).moments}) / len(true)
+            for query, true in holding.items()
+        ]
+        absent = [bool(searcher.search(label.query, videos=ids).moments) for label in footage.labels["web"][::5]]
+        work = f"all {len(ids)} of {folder}: right videos listed; web sentences with a match"
+        yield work, f"{np.mean(listed):.0%}; {np.mean(absent):.0%}"
 
 
 def _first_answers(footage, searcher, folder):
@@ -84,7 +99,7 @@ def show(rows, note=""):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("folders", nargs="*", default=[*FOLDERS, "open", "fixed-camera"])
+    parser.add_argument("folders", nargs="*", default=[*FOLDERS, "open", "folders", "fixed-camera"])
     parser.add_argument("--library", type=Path, help="keep the encoded footage here")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -10,10 +10,11 @@ import torch
 
 import whenabouts
 from whenabouts import WhenaboutsError
-from whenabouts.data.windows import Windowing
+from whenabouts.data.windows import Window, Windowing
 from whenabouts.encoders.bank import SentenceBank
+from whenabouts.inference.joining import Located
 from whenabouts.inference.model import Model
-from whenabouts.inference.search_size import chance_among
+from whenabouts.inference.search_size import given_the_search, logits_among
 from whenabouts.library import sketches
 from whenabouts.library.catalogue import Library
 from whenabouts.library.recipe import Recipe
@@ -59,18 +60,24 @@ def test_no_match_exits_with_one_and_zero_always_lists(world, tmp_path, command)
     assert [(each["video"], each["start"], each["end"]) for each in json.loads(present.out)] == [("v", 20, 40)]
 
 
-def test_contenders_are_listed_only_in_a_large_search_where_none_is_sure():
-    assert [default_min_score(windows, best=0.1) for windows in (1, 100, 1e6)] == [0.5, 0.05, 0.01]
+def test_contenders_are_listed_only_in_a_large_search_where_one_stands_out_but_none_is_sure():
+    assert default_min_score(1, best=0.45) == default_min_score(4, best=0.6) == 0.5
+    assert default_min_score(500, best=0.3) < 0.05
+    assert default_min_score(20, best=0.3) == default_min_score(1e6, best=0.1) == 0.5
     assert default_min_score(1e6, best=0.9) == 0.5
 
 
 def test_more_video_makes_a_look_alike_less_believable_but_not_many_plain_occurrences():
-    def chance(odds, others):
-        everything = np.r_[odds, np.full(others, 0.1)]
-        return chance_among(everything, np.ones(len(everything)))(np.array(odds))
+    look_alike = np.array([2.0])
+    assert logits_among(look_alike, 2, 3) > 0 > -1.4 > logits_among(look_alike, 2, 3000)
+    assert (logits_among(np.array([11.0, 14]), 14, 1000) > 2.2).all()
 
-    assert chance([6.0], 3) > 0.5 > 0.1 > chance([6.0], 3000)
-    assert (chance([1e5] * 10, 1000) > 0.9).all()
+
+def test_a_thing_that_is_plain_in_a_quarter_of_many_clips_is_listed_in_each():
+    alone = [0.92, 0.95, 0.97] * 4 + [0.33] * 36
+    found = [Located(np.array([[0, 1, each, each]]), [Window("v", 0, 20, 1, 1, 20)], *[None] * 4) for each in alone]
+    scores = np.array([each.table[0, 2] for each in given_the_search(found)])
+    assert (scores >= default_min_score(48, scores.max())).tolist() == [each > 0.5 for each in alone]
 
 
 @pytest.fixture

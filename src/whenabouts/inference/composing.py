@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from whenabouts.core.spans import Floats, iou, nesting, shared_seconds, suppress
+from whenabouts.core.spans import Floats, iou, nesting, suppress
 from whenabouts.inference.extents import LEAST_DROP
-from whenabouts.inference.joining import END, SCORE, SEEN, START, Located
+from whenabouts.inference.joining import END, SCORE, START, Located
 from whenabouts.inference.locating import MOST_OCCURRENCES, Request, locate
 from whenabouts.inference.model import Model
 from whenabouts.inference.query import EncodedTexts, Query, understand
@@ -70,9 +70,7 @@ def locate_sentences(
 
 def _with_table(whole: Located, table: Floats, top: int, keep_order: bool = False) -> Located:
     table = table if keep_order else table[suppress(table[:, :SCORE], table[:, SCORE], top)]
-    windows = np.array([(window.start, window.end) for window in whole.windows])
-    inside = shared_seconds(windows[:, None], table[None, :, :SCORE]) > 0
-    return replace(whole, table=table, window_scores=(inside * table[:, SEEN]).max(axis=1, initial=0))
+    return replace(whole, table=table)
 
 
 def _without(unwanted: Sequence[Located], whole: Located, is_only_absence: bool, top: int) -> Located:

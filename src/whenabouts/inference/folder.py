@@ -111,6 +111,7 @@ def _up_to_date(stored: Any, what: str) -> dict[str, Any]:
     check_format_version(stored.get("format_version") if isinstance(stored, dict) else None, FORMAT_VERSION, what)
     if stored["format_version"] == 1:
         stored["settings"]["presence_head"] = False
+        stored["settings"]["compact"] |= {"alignment": False, "word_cues": False}
     return stored
 
 

@@ -28,8 +28,6 @@ class Located:
     table: Floats
     """`(moments, 4)`, best first. A score is the chance of being right, were its window all that is searched."""
     windows: Sequence[Window]
-    window_scores: Floats
-    """The best SEEN in each window."""
     relevance: Floats
     """In 0..1, for each row up to the end of the last window; 0 where no window was read."""
     levels: Floats
@@ -45,8 +43,7 @@ class Located:
 
 
 def joined(readings: Sequence[WindowReading], top: int, most_iou: float) -> Located:
-    placed = [_placed(reading.occurrences, reading.window) for reading in readings]
-    found = np.concatenate(placed)
+    found = np.concatenate([_placed(reading.occurrences, reading.window) for reading in readings])
     found = _discounted(_run_on(found) if readings[0].can_run_on and len(readings) > 1 else found)
     found = found[suppress(found[:, :SCORE], found[:, SCORE], top)]
     if len(others := np.concatenate([_placed(reading.alternatives, reading.window) for reading in readings])):
@@ -58,10 +55,9 @@ def joined(readings: Sequence[WindowReading], top: int, most_iou: float) -> Loca
         fade = np.bartlett(window.last - window.first + 2)[1:-1]
         curves[:, window.first : window.last] += fade * own.repeat(window.pooled, axis=1)[:, : len(fade)]
         weight[window.first : window.last] += fade
-    bests = np.array([each[:, SEEN].max(initial=0) for each in placed])
     relevance, levels, chances = curves / weight.clip(min=1e-9)
     is_one_scene = 2 * sum(each.is_one_scene for each in readings) > len(readings)
-    return Located(found, [each.window for each in readings], bests, relevance, levels, chances, is_one_scene)
+    return Located(found, [each.window for each in readings], relevance, levels, chances, is_one_scene)
 
 
 def _placed(table: Floats, window: Window) -> Floats:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout, gelu, normalize, pad
+from torch.nn.functional import cross_entropy, dropout, gelu, normalize, pad
 
 from whenabouts.data.batch import Batch, Text
-from whenabouts.networks.evidence import CHANGE_REACHES, Match, appearance_of, match_of, smooth
+from whenabouts.networks import cues
+from whenabouts.networks.evidence import CHANGE_REACHES, appearance_of, match_of
 from whenabouts.networks.grid import Candidates, candidates_of
 from whenabouts.networks.seam import Backbone, Inputs, Scores
 from whenabouts.networks.training_free import row_relevance, starting_log_probabilities
@@ -16,9 +17,10 @@ from whenabouts.settings.compact import CompactSettings
 
 PLACES = 8  # bumps over a video's length that tell a row where it is
 LENGTHS = 8  # bumps over the logarithm of a candidate's length
-MATCH_CUES = 6
 # Wide inputs enter softly and the few general cues loudly, so that what carries over to new videos is learnt first.
 ROW_GAIN, TEXT_GAIN, CUE_GAIN = 0.2, 0.3, 2.0
+ALIGNMENT_GAIN, ALIGNMENT_WEIGHT = 0.2, 2.0
+ALIKE_SENTENCES = 0.07  # the temperature at which sentences of like meaning share their videos
 ROW_OUTPUTS = {"start": 1, "end": 1, "inside": 3, "relevance": 1, "offsets": 2, "from": LENGTHS, "to": LENGTHS}
 
 
@@ -69,7 +71,10 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
         self.setting = nn.Linear(PLACES + 2 * len(CHANGE_REACHES) + 4, width)
         self.sentence = nn.Linear(inputs.text_width, 3 * width)
         self.place_gate = nn.Linear(PLACES, width, bias=False)
-        self.cues = nn.Linear(MATCH_CUES, width, bias=False) if inputs.shared_space else None
+        self.cues = nn.Linear(cues.MATCH_CUES, width, bias=False) if inputs.shared_space else None
+        reads_words = settings.word_cues and inputs.shared_space
+        self.word_cues = nn.Linear(cues.WORD_CUES, width, bias=False) if reads_words else None
+        self.likeness_cues = nn.Linear(cues.LIKENESS_CUES, width, bias=False) if settings.alignment else None
         self.blocks = nn.ModuleList(TemporalBlock(width, 2**depth) for depth in range(settings.blocks))
         self.norm = nn.LayerNorm(width)
         self.head = nn.Linear(width, sum(ROW_OUTPUTS.values()))
@@ -103,13 +108,31 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
 
     def fuse(self, video: EncodedVideo, text: EncodedText, batch: Batch) -> Tensor:
         videos = batch.video_of_query
-        fused = torch.addcmul(
-            video.setting.index_select(0, videos), video.content.index_select(0, videos), text.gate[:, None]
-        )
-        fused = fused + text.shift[:, None]
+        content = video.content.index_select(0, videos)
+        fused = torch.addcmul(video.setting.index_select(0, videos), content, text.gate[:, None]) + text.shift[:, None]
         if self.cues is not None:
-            fused = fused + self.cues(_match_cues(match_of(batch, text.source), batch.row_mask[videos])) * CUE_GAIN
+            fused = fused + self.cues(cues.match_cues(batch, text.source)) * CUE_GAIN
+        if self.word_cues is not None:
+            fused = fused + self.word_cues(cues.word_cues(batch, text.source))
+        if self.likeness_cues is not None:
+            likeness = (content.detach() @ text.gate.detach()[..., None])[..., 0].float() * ALIGNMENT_GAIN
+            fused = fused + self.likeness_cues(cues.likeness_cues(batch, likeness)) / 2
         return fused
+
+    def own_loss(self, batch: Batch, inside: Tensor) -> Tensor | None:
+        """Tell each moment's sentence from the others'. Videos differ far more than the rows of one, so this learns
+        what things look like from fewer labels than finding them does, and from labels whose times are wrong.
+        """
+        if not self.settings.alignment:
+            return None
+        moments = (inside[:, None] @ batch.rows.index_select(0, batch.video_of_query[: len(inside)]))[:, 0]
+        moments = moments - moments.mean(0)
+        gain = ROW_GAIN * math.sqrt(self.inputs.row_width) / moments.norm(dim=1).mean().clamp(min=1e-2)
+        gates, sentences = self.encode_text(batch.text).gate[: len(inside)], batch.text.sentence[: len(inside)]
+        logits = ALIGNMENT_GAIN * gates @ self.content(self._drop(moments) * gain).T
+        targets = (sentences @ sentences.T / ALIKE_SENTENCES).softmax(1)
+        both_ways = (cross_entropy(each, targets, reduction="none") for each in (logits, logits.T))
+        return ALIGNMENT_WEIGHT * torch.stack(list(both_ways)).mean(0)
 
     def score(self, fused: Tensor, video: EncodedVideo, text: EncodedText, batch: Batch) -> Scores:
         videos, candidates = batch.video_of_query, candidates_of(batch)
@@ -140,19 +163,6 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
 
     def _drop(self, values: Tensor) -> Tensor:
         return dropout(values, self.settings.dropout, self.training)
-
-
-def _match_cues(match: Match, mask: Tensor) -> Tensor:
-    similarity, peak = match.similarity, smooth(match.similarity).masked_fill(~mask, -1).amax(1, keepdim=True)
-    cues = [
-        match.standardised,
-        match.feedback,
-        match.strength,
-        smooth(match.standardised, 3),
-        5 * similarity - 1,
-        5 * (similarity - peak) + 1,
-    ]
-    return torch.stack(cues, dim=-1)
 
 
 def _span_logits(outputs: dict[str, Tensor], candidates: Candidates) -> Tensor:

@@ -94,6 +94,13 @@ def everyday_of(batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         return batch.rows @ batch.bank.mean, spreads, spreads.sum(1, keepdim=True) / batch.row_counts[:, None]
 
 
+def like_the_best(batch: Batch, logits: Tensor) -> Tensor:
+    """Rows that look like the best-matching ones belong to the moment too, whatever their own similarity."""
+    mask = batch.row_mask[batch.video_of_query]
+    best = logits.masked_fill(~mask, -torch.inf).softmax(1)
+    return standardise((appearance_of(batch).likeness[batch.video_of_query] @ best[..., None])[..., 0], mask)
+
+
 @lru_cache(maxsize=3)  # one for each level of the hierarchy
 def match_of(batch: Batch, text: Text) -> Match:
     with torch.autocast(batch.rows.device.type, enabled=False):
@@ -101,9 +108,7 @@ def match_of(batch: Batch, text: Text) -> Match:
         mask = batch.row_mask[videos]
         similarity = similarities(batch, text.sentence)
         standardised = standardise(similarity, mask)
-        # Rows that look like the best-matching ones belong to the moment too, whatever their own similarity.
-        best = (3 * smooth(standardised)).masked_fill(~mask, -torch.inf).softmax(1)
-        feedback = standardise((appearance_of(batch).likeness[videos] @ best[..., None])[..., 0], mask)
+        feedback = like_the_best(batch, 3 * smooth(standardised))
         strength = standardise(standardise(standardised + feedback / 2, mask).clamp(-1, 2), mask)
         usual, spreads, unit = (each[videos] for each in everyday_of(batch))
         lead = (similarity - usual) * mask

@@ -37,6 +37,9 @@ class Hierarchy(nn.Module):
         levels = zip(maps[:-1], texts[:-1], strict=True)
         return replace(scores, coarser=tuple(backbone.score(fused, video, text, batch) for fused, text in levels))
 
+    def own_loss(self, batch: Batch, inside: Tensor) -> Tensor | None:
+        return self.backbone.own_loss(batch, inside)
+
     def _join(self, maps: list[Tensor]) -> list[Tensor]:
         """HLN figure 5 (b): a level's fusion also multiplies by the level before."""
         for level, joint in enumerate(self.joints, 1):

@@ -95,6 +95,13 @@ class Backbone(nn.Module, ABC, Generic[EncodedVideo, EncodedText]):
     def score(self, fused: Tensor, video: EncodedVideo, text: EncodedText, batch: Batch) -> Scores:
         """Return a logit for each candidate. `candidates_of(batch)` gives a ready grid of them."""
 
+    def own_loss(self, batch: Batch, inside: Tensor) -> Tensor | None:
+        """Return a further loss for each label, if the backbone has one.
+
+        The batch's first queries are the labels. `inside` is `(labels, time)`: each row's share of the moment.
+        """
+        return None
+
     def forward(self, batch: Batch) -> Scores:
         video, text = self.encode_video(batch), self.encode_text(batch.text)
         return self.with_presence(self.score(self.fuse(video, text, batch), video, text, batch), batch)

@@ -35,8 +35,8 @@ class Shortlist:
     def windows_of(self, video: str) -> list[Window]:
         return self._model.windowing.cut(self._features, video, self._features.duration(video))
 
-    def choose(self, sought: Query | Floats, scope: Scope, top: int | None) -> tuple[list[Window], Floats | None]:
-        """The windows most likely to hold the `top` best moments, and the estimated logits of the rest.
+    def choose(self, sought: Query | Floats, scope: Scope, top: int | None) -> tuple[list[Window], int]:
+        """The windows most likely to hold the `top` best moments, and how many are left.
 
         All are kept where there are few, or no `top`.
         """
@@ -48,14 +48,13 @@ class Shortlist:
         fewest = _FEWEST_WINDOWS if self._model.settings is None else 0
         size = len(windows) if top is None else max(fewest, _FEWEST_TRAINED, _WINDOWS_PER_MOMENT * top)
         if not self._model.shared_space or len(windows) <= max(2 * size, 0 if scope.is_whole_library else _FEW_WINDOWS):
-            chosen, unread = [window for window in windows if _is_in(scope, window)], None
+            chosen, unread = [window for window in windows if _is_in(scope, window)], 0
         else:
-            estimates = self._estimate(sought)
-            order = np.argsort(-estimates)
+            order = np.argsort(-self._estimate(sought))
             if len(scope.entries) < len(entries) or not scope.is_whole_library:
                 order = order[[scope.reaches(it.video, it.start, it.end) for it in map(self._all.__getitem__, order)]]
             chosen = list(islice((self._all[index] for index in order if _is_in(scope, self._all[index])), size))
-            unread = estimates[order[size:]]
+            unread = len(order[size:])
         # In one order however they were chosen, so that ties fall the same way.
         return sorted(chosen, key=lambda window: (entries[window.video].name, window.first)), unread
 

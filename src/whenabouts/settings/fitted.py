@@ -37,11 +37,22 @@ class ScoreWeights:
 
 
 @dataclass(frozen=True)
+class SearchWeights:
+    """Of the terms that are added to a window's logit in a search of many."""
+
+    log_size: float = -0.65
+    evidence: float = -0.2
+    """The logit itself."""
+    bias: float = 0.15
+    lead: float = 0.64
+    """Over the best window, so never above zero."""
+
+
+@dataclass(frozen=True)
 class Fitted:
     spans: SpanWeights = SpanWeights()
     scores: ScoreWeights = ScoreWeights()
-    rivalry: float = 1.6
-    """The power to which windows' odds are raised when they compete, most being far less alike than those fitted on."""
+    search: SearchWeights = SearchWeights()
 
 
 FITTED = Fitted()

@@ -20,7 +20,7 @@ from whenabouts.training import processes
 from whenabouts.training.checkpoint import Checkpoint
 from whenabouts.training.method import Method, Step, Teaching, Validation
 from whenabouts.training.mi_pul import coarser_loss
-from whenabouts.training.objectives import iou_target, offset_loss, presence_loss, relevance_loss
+from whenabouts.training.objectives import iou_target, offset_loss, presence_loss, relevance_loss, rows_believed
 
 MOST_EPOCHS = 60
 FEWEST_UPDATES = 200  # a word that the encoder does not know takes a while to show any gain
@@ -178,17 +178,19 @@ class Trainer:
                 if teaching is None:
                     with torch.no_grad():
                         teaching = self.method.teach(batch, step, scores.first(len(batch)), through_epoch)
-                loss, closed = self._loss(scores, batch, teaching)
+                loss, closed = self._loss(self.students[member], scores, batch, teaching)
                 (loss / len(step.examples)).backward()
                 totals += torch.stack([loss.detach(), closed * len(batch)]).cpu()
         return totals / (len(step.examples) * len(step.students))
 
-    def _loss(self, scores: Scores, batch: LabelledBatch, teaching: Teaching) -> tuple[Tensor, Tensor]:
+    def _loss(self, student: Any, scores: Scores, batch: LabelledBatch, teaching: Teaching) -> tuple[Tensor, Tensor]:
         """Summed over the batch; and the share of MI-PUL's clamps that closed."""
         settings, asked = self.settings, scores.first(len(batch))
         extras = teaching.trust * (offset_loss(asked, batch.spans) + relevance_loss(asked, batch))
         if len(scores.logits) > len(batch):
             extras = extras + presence_loss(self.method.teachers.presence(batch.inputs, scores), len(batch))
+        if (own := student.own_loss(batch.inputs, rows_believed(asked, batch, teaching.trust))) is not None:
+            extras = extras + own
         # A mean of cross-entropies over candidates is some twenty times smaller than a log-likelihood.
         losses = teaching.loss(asked) + extras * (0.05 if settings.objective == "iou" else 1)
         closed = losses.new_zeros(())

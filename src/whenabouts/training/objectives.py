@@ -56,6 +56,13 @@ def rows_inside(spans: Spans, batch: LabelledBatch) -> Tensor:
     return spans.max((edges[:, 1:].minimum(rows + 1) - edges[:, :1].maximum(rows)).clamp(min=0))
 
 
+def rows_believed(scores: Scores, batch: LabelledBatch, trust: Tensor) -> Tensor:
+    """`(queries, time)` shares: the label's rows as far as it is trusted, and else those that seem relevant."""
+    real = batch.inputs.row_mask[batch.inputs.video_of_query[: len(batch)]].float()
+    relevant = real if scores.relevance is None else real * scores.relevance.detach().sigmoid()
+    return normalize(relevant, p=1).lerp(normalize(rows_inside(batch.spans, batch), p=1), trust[:, None].float())
+
+
 def relevance_loss(scores: Scores, batch: LabelledBatch) -> Tensor:
     if scores.relevance is None:
         return scores.logits.new_zeros(len(batch))
