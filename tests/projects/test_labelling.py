@@ -90,6 +90,15 @@ def test_an_import_keeps_columns_says_what_it_left_out_and_is_one_step(gate, tmp
     assert (gate.labels.undo()[0].what, said(gate.labels)) == ("importing 1 label", [])
 
 
+def test_an_import_does_not_mark_an_event_twice_but_keeps_two_labellers_apart(gate, tmp_path):
+    gate.labels.mark("a van", gate.id, (4, 8))
+    for name, rows, added in ("ana", ["4.5,8.5", "12,16"], 1), ("bo", ["12.5,16"], 1), ("bo", ["12,15"], 0):
+        lines = ["video,sentence,start,end,by", *(f"gate,a van,{row},{name}" for row in rows)]
+        (file := tmp_path / "mine.csv").write_text("\n".join(lines))
+        assert gate.project.import_labels(file).added == added
+    assert [label.spans for label in gate.labels.labels()] == [((4, 8),), ((12, 16),), ((12.5, 16),)]
+
+
 def test_a_reviews_decisions_are_applied_once_and_count_as_made_in_the_next_audit(gate):
     for query in "a van", "a cat", "a dog":
         gate.labels.mark(query, gate.id, (1, 3))

@@ -158,7 +158,7 @@ def test_an_open_review_shows_a_new_audit_and_both_of_two_labels_that_contradict
     expect(page.locator("#suspect-query")).to_have_text(MARKUP)
     twins = [replace(labels[4], qid=70), replace(labels[4], qid=71, spans=(Span(1.0, 4.0),))]
     audit_of(twins, {71: ("contradicts another label", [(12.0, 18.0)])}).save(audit)
-    expect(page.locator("#suspect-rivals")).to_contain_text("label 1 (0:12.0 – 0:18.0)")
+    expect(page.locator("#suspect-note")).to_contain_text("label 1 (0:12.0 – 0:18.0)")
     expect(page.locator("#suspect-about")).to_contain_text("label 2 · lake")
     expect(view(page).locator(".lanes")).to_contain_text("Other labels")
     page.keyboard.press("x")

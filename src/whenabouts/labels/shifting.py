@@ -51,7 +51,7 @@ def shift(
     parsed = list(parse(source, how)[1])
     report(str(source), [problem for problem in validate(parsed)[1] if problem.outcome is Outcome.ERROR])
     changes = {
-        row.place: Change(row.spans, tuple(_shifted(span, by, label.duration) for span in row.spans))
+        row.place: Change(row.spans, tuple(shifted(span, by, label.duration) for span in row.spans))
         for label in parsed
         if isinstance(label, Label)
         for row in label.rows
@@ -69,7 +69,7 @@ def shift(
     return len(moves)
 
 
-def _shifted(span: Span, seconds: float, duration: float | None) -> Span:
+def shifted(span: Span, seconds: float, duration: float | None) -> Span:
     start, end = (round(time + seconds, _DECIMALS) for time in span)
     moved = Span(max(start, 0.0), min(end, duration or end))
     return moved if 0 < moved.length <= limits.SECONDS else span

@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from whenabouts.auditing.results import Audit
+from whenabouts.auditing.results import Audit, Moves
 from whenabouts.labels.label import Label, sentence_of
 from whenabouts.labels.reading import collection_paused
+from whenabouts.labels.shifting import shifted
 
 _SAME_TIME_WITHIN = 0.051  # a file may hold its times in frames or tenths
 
@@ -47,6 +48,14 @@ class AuditRun:
         for position, finding in enumerate(self.findings):
             positions[finding.label.video, finding.label.sentence].append(position)
         return dict(positions)
+
+    @cached_property
+    def corrections(self) -> Moves:
+        """The audit's confident ones; or, where the labels share a lag, the shift that cures it."""
+        if (by := self.audit.summary.shift_by) is None:
+            return self.audit.corrections
+        labels = [finding.label for finding in self.findings]
+        return {label.qid: tuple(shifted(span, by, label.duration) for span in label.spans) for label in labels}
 
     @cached_property
     def row_numbers(self) -> dict[int | str, int]:

@@ -2,12 +2,13 @@
 
 import json
 from dataclasses import asdict, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from whenabouts.core.console import printable
 from whenabouts.core.moments import Moment
+from whenabouts.core.spans import Span
 from whenabouts.library.catalogue import Entry
 from whenabouts.projects.footage import Videos
 from whenabouts.projects.jobs import Jobs
@@ -16,6 +17,12 @@ from whenabouts.projects.jobs import Jobs
 def as_stored(moment: Moment) -> dict[str, Any]:
     recorded = moment.recorded and moment.recorded.isoformat()
     return asdict(moment) | {"path": moment.path and str(moment.path), "recorded": recorded}
+
+
+def moved(moment: Moment, span: Span) -> Moment:
+    """Where the user has put it, with the time of day to match."""
+    recorded = moment.recorded and moment.recorded + timedelta(seconds=span.start - moment.start)
+    return replace(moment, start=span.start, end=span.end, recorded=recorded)
 
 
 def counts_of(jobs: Jobs, id: int) -> dict[str, int]:

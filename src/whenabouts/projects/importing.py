@@ -18,7 +18,7 @@ from whenabouts.labels.validation import validate
 from whenabouts.library.catalogue import Entry
 from whenabouts.projects.audit_run import is_same_spans
 from whenabouts.projects.footage import Videos
-from whenabouts.projects.labelling import TO_CHECK, Labelling, new_mark
+from whenabouts.projects.labelling import TO_CHECK, Labelling, is_same_moment, new_mark
 from whenabouts.projects.marks import AMONG, FIELDS, Kind, Mark, MarkFile
 from whenabouts.projects.review import Review
 from whenabouts.video.names import match_names
@@ -31,7 +31,7 @@ class Imported:
     added: int
     """How many are new to the project."""
     already_there: int
-    """How many it had."""
+    """How many it had, at the same times or nearly."""
     missing_videos: list[str]
     """The names that fit no indexed video. Their labels are left out."""
     problems: list[str]
@@ -49,7 +49,10 @@ def import_labels(labelling: Labelling, videos: Videos, labels: Labels, reading:
     found, already_there = match_names(wanted, videos.by_name, "the footage"), 0
     labelling.relink()
     with labelling.file.changing() as change:
-        known = set(map(_saying, change.where("1")))
+        earlier = defaultdict(list)
+        for mark in change.where("1"):
+            earlier[mark.video, mark.sentence, mark.kind].append(mark)
+        added = set()
         for row in (row for label in usable if label.video in found for row in label.rows):
             for kind, span in _statements(row):
                 try:
@@ -57,10 +60,10 @@ def import_labels(labelling: Labelling, videos: Videos, labels: Labels, reading:
                 except WhenaboutsError as error:
                     problems.append(f"{row.place}: {error}")
                     continue
-                if _saying(mark) in known:
+                if _saying(mark) in added or _repeats(mark, earlier[mark.video, mark.sentence, mark.kind]):
                     already_there += 1
                 else:
-                    known.add(_saying(change.add(mark)))
+                    added.add(_saying(change.add(mark)))
         change.what = f"importing {counted(len(change.added), 'label')}"
     return Imported(len(change.added), already_there, [name for name in wanted if name not in found], problems)
 
@@ -86,15 +89,16 @@ def bring_in_kept(labelling: Labelling, file: Path) -> None:
         change.what = f"bringing in {counted(len(change.added), 'kept label')}"
 
 
-def unapplied_decisions(labelling: Labelling, review: Review) -> list[tuple[list[Mark], tuple[Span, ...]]]:
+def unapplied_decisions(
+    labelling: Labelling, review: Review, corrections: bool = False
+) -> list[tuple[list[Mark], tuple[Span, ...]]]:
     """The marks that decisions would move or drop, with their new spans. Any that were edited since are left alone."""
     edition = review.edition()
-    files = edition.audit.summary.video_files
+    files, moves = edition.audit.summary.video_files, review.moves(edition, corrections)
     decided = [
-        (label, files.get(label.video, label.video), decision.spans)
-        for key, decision in review.decisions(edition).items()
-        if key in edition.positions
-        and not is_same_spans((label := edition.findings[edition.positions[key]].label).spans, decision.spans)
+        (label, files.get(label.video, label.video), moves[label.qid])
+        for label in edition.audit.labels
+        if label.qid in moves and not is_same_spans(label.spans, moves[label.qid])
     ]
     labelling.relink()
     marks, videos = defaultdict(list), json.dumps([video for _, video, _ in decided])
@@ -110,11 +114,11 @@ def unapplied_decisions(labelling: Labelling, review: Review) -> list[tuple[list
     return pending
 
 
-def apply_decisions(labelling: Labelling, review: Review) -> int:
+def apply_decisions(labelling: Labelling, review: Review, corrections: bool) -> int:
     """In one step, which can be undone. Returns how many labels it changed."""
-    pending = unapplied_decisions(labelling, review)
+    pending = unapplied_decisions(labelling, review, corrections)
     with labelling.file.changing() as change:
-        change.what = f"applying {counted(len(pending), 'decision')} of the review"
+        change.what = f"applying the review to {counted(len(pending), 'label')}"
         for marks, spans in pending:
             change.remove(marks)
             for start, end in spans:
@@ -135,6 +139,15 @@ def _mark_of(row: Label, entry: Entry, span: Span | None, kind: Kind) -> Mark:
     mark = new_mark(row.query, entry, span, kind)._replace(extra=json.dumps(stored, default=str))
     # One that was exported unchecked stays so: no file has this fingerprint.
     return mark._replace(fingerprint="0 0 0") if any(map(row.extra.get, TO_CHECK)) else mark
+
+
+def _repeats(mark: Mark, earlier: list[Mark]) -> bool:
+    """One event marked twice would be learnt as two. Rows with different columns, such as two labellers', both stay."""
+    return any(
+        old.span == mark.span
+        or (is_same_moment(old.span, mark.span) and (old.extra == mark.extra or "{}" in (old.extra, mark.extra)))
+        for old in earlier
+    )
 
 
 def _saying(mark: Mark) -> tuple[object, ...]:

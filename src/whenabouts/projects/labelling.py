@@ -188,6 +188,11 @@ def new_mark(query: str, entry: Entry, span: tuple[float, float] | None, kind: K
     return Mark(0, query.strip(), entry.name, entry.id, entry.duration, *checked, kind, fingerprint(entry))
 
 
+def is_same_moment(first: Span, second: Span) -> bool:
+    overlap = first.start < second.end and second.start < first.end  # quick, for an import of thousands in one video
+    return overlap and label_iou([first], [second]) >= SAME_MOMENT_FROM
+
+
 def _verdict(marks: Sequence[Mark], span: Span) -> Mark | None:
     overlaps = {mark: label_iou([mark.span], [span]) for mark in marks if mark.kind != "absent"}
     if overlaps and overlaps[best := max(overlaps, key=overlaps.__getitem__)] >= SAME_MOMENT_FROM:
@@ -211,8 +216,7 @@ def _put(change: Change, new: Mark, merge: bool) -> Mark:
     def gives_way(mark: Mark) -> bool:
         if "absent" in (mark.kind, new.kind):
             return mark.kind == "absent" and new.kind != "wrong"
-        is_near = label_iou([mark.span], [new.span]) >= SAME_MOMENT_FROM
-        return mark.span == new.span or ((merge or mark.kind != new.kind) and is_near)
+        return mark.span == new.span or ((merge or mark.kind != new.kind) and is_same_moment(mark.span, new.span))
 
     change.remove(replaced := list(filter(gives_way, others)))
     if replaced and not new.id:

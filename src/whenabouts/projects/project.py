@@ -180,7 +180,7 @@ class Project:
         query: str | None = None,
         *,
         video_id: str | None = None,
-        with_wrong: bool = True,
+        as_marked: bool = False,
         offset: int = 0,
         limit: int = -1,
     ) -> list[Moment]:
@@ -190,7 +190,7 @@ class Project:
             job: Its id.
             query: Only the moments of this sentence.
             video_id: Only those in the video with this library id.
-            with_wrong: Include those that have been marked wrong.
+            as_marked: Leave out those that have been marked wrong, and give those marked right their labels' spans.
             offset: How many to pass over.
             limit: The most to give; by default all.
 
@@ -199,23 +199,30 @@ class Project:
         """
         entry = self.footage.entry(video_id) if video_id else None
         moments = found.moments_of(self.jobs, self.jobs.get(job).id, self.footage.videos(), query, entry, offset, limit)
-        if with_wrong:
+        if not as_marked:
             return moments
-        verdicts = zip(moments, self.labels.verdicts(moments), strict=True)
-        return [moment for moment, mark in verdicts if mark is None or mark.kind == "right"]
+        kept: dict[object, Moment] = {}  # by label, since two moments may fall on one
+        for moment, mark in zip(moments, self.labels.verdicts(moments), strict=True):
+            if mark is None or mark.kind == "right":
+                kept.setdefault(mark or moment, found.moved(moment, mark.span) if mark else moment)
+        return list(kept.values())
 
     def review(self) -> Review:
         if (review := self.audits.review()) is None:
             raise NotFound("no audit is open; run one, or start the server with an audit's folder")
         return review
 
-    def apply_decisions(self) -> int:
+    def apply_decisions(self, corrections: bool = False) -> int:
         """Move and drop the project's labels as the review decided, in one step that can be undone.
+
+        Args:
+            corrections: Give the labels with no decision the audit's confident corrections, or its shift where they
+                share a lag.
 
         Returns:
             How many labels were changed.
         """
-        return importing.apply_decisions(self.labels, self.review())
+        return importing.apply_decisions(self.labels, self.review(), corrections)
 
     def _start_on_labels(self, kind: JobKind, **request: Any) -> Job:
         if not self.labels.listed(kind="right", limit=0)[0]:

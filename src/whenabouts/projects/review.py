@@ -106,15 +106,15 @@ class Review:
     def labels(self, corrections: bool = False) -> list[Label]:
         """All labels as decided, in the user's order. With `corrections`, the undecided get the audit's own."""
         edition = self.edition()
-        return edition.audit.moved(self._moves(edition, corrections))
+        return edition.audit.moved(self.moves(edition, corrections))
 
     def hand_back(self, out: Path, corrections: bool = False) -> None:
         """Write the same as the user's own file, or folder, in which nothing else has changed."""
         edition = self.edition()
-        edition.audit.hand_back(self._moves(edition, corrections), out)
+        edition.audit.hand_back(self.moves(edition, corrections), out)
 
-    def _moves(self, edition: AuditRun, corrections: bool) -> Moves:
-        moves = dict(edition.audit.corrections) if corrections else {}
+    def moves(self, edition: AuditRun, corrections: bool) -> Moves:
+        moves = dict(edition.corrections) if corrections else {}
         for key, decision in self.decisions(edition).items():
             if key in edition.positions:
                 moves[edition.findings[edition.positions[key]].label.qid] = decision.spans

@@ -18,6 +18,7 @@ from whenabouts.labels.problems import counted
 from whenabouts.labels.reading import read
 from whenabouts.labels.writing import write
 from whenabouts.library.catalogue import Entry
+from whenabouts.projects.audit_wording import in_plain_words
 from whenabouts.projects.found import as_stored
 from whenabouts.projects.jobs import Job
 from whenabouts.projects.models import ClassResult, ModelRecord
@@ -47,7 +48,9 @@ def _index(project: Project, job: Job) -> Outcome:
         raise WhenaboutsError(f"{job.request['folder']} holds no videos")
     encoder, step = encoding_for(project, _model(project, job))
     done = index(files, library=project.library, encoder=encoder, seconds_per_row=step, device=project.device)
-    said = [f"{counted(len(done.entries), 'video')} can be searched, of which {len(done.added):,} new."]
+    said = [f"{counted(len(done.entries), 'video')} can be searched."]
+    if known := len(done.entries) - len(done.added):
+        said.append(f"{known:,} had been indexed before.")
     if done.failures:
         named = "; ".join(f"{failure.path.name}: {failure.reason}" for failure in done.failures[:_FAILURES_NAMED])
         said.append(f"{len(done.failures):,} could not be read ({named}).")
@@ -119,7 +122,7 @@ def _audit(project: Project, job: Job) -> Outcome:
 
     labels = _labels(project, job)
     summary = audit(labels, out=project.audits.own, overwrite=True, **_source(project, labels)).summary
-    return summary.sentences()[0], []
+    return in_plain_words(summary)[0], []
 
 
 def _labels(project: Project, job: Job) -> list[Label]:

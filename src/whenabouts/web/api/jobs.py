@@ -94,8 +94,8 @@ def routes(project: Project) -> APIRouter:
 
     @router.get("/jobs/{id}/export", **SENDS_MOMENTS)
     def export_found(id: RowId, format: Format = "csv", query: str | None = None) -> FileResponse:
-        """In any format that `find` has. Those marked wrong are left out."""
-        return moment_file("detections", format, project.found(id, query, with_wrong=False), query or "detections")
+        """In any format that `find` has. Those marked wrong are left out, and the right have their labels' spans."""
+        return moment_file("detections", format, project.found(id, query, as_marked=True), query or "detections")
 
     @router.get("/models")
     def list_models() -> ModelList:

@@ -125,10 +125,11 @@ def routes(project: Project) -> APIRouter:
         fps: float | None = None,
         time_unit: TimeUnit | None = None,
         encoding: str | None = None,
+        start_timecode: str | None = None,
     ) -> Imported:
         """The body is a label file in any known format. Its videos must be in the library."""
-        reading, content = Reading(fps=fps, time_unit=time_unit, encoding=encoding), await request.body()
-        return await run_in_threadpool(_import_upload, project, name, content, reading)
+        reading = Reading(fps=fps, time_unit=time_unit, encoding=encoding, start_timecode=start_timecode)
+        return await run_in_threadpool(_import_upload, project, name, await request.body(), reading)
 
     @router.get("/export", **SENDS_LABELS)
     def export_labels(format: ExportFormat = "jsonl") -> FileResponse:

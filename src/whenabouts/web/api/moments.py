@@ -14,6 +14,7 @@ from whenabouts.core.moments import Moment
 from whenabouts.core.spans import checked_span
 from whenabouts.core.storage import write_text
 from whenabouts.exports.tables import Format, render
+from whenabouts.projects.found import moved
 from whenabouts.projects.marks import Mark
 from whenabouts.projects.project import Project
 from whenabouts.web.api.common import Body, Seconds, download, media_type_of, sends
@@ -58,10 +59,14 @@ class VerdictRequest(Body):
     moments: list[AskedMoment]
 
 
+class ExportedMoment(ChosenMoment):
+    moved_to: tuple[Seconds, Seconds] | None = Field(None, description="The span to give it, if it was adjusted.")
+
+
 class ExportRequest(Body):
     query: str = Field(min_length=1)
     format: Format
-    moments: list[ChosenMoment] = Field(description="As a search gave them.")
+    moments: list[ExportedMoment] = Field(description="As a search gave them.")
 
 
 def routes(project: Project) -> APIRouter:
@@ -83,9 +88,9 @@ def routes(project: Project) -> APIRouter:
         moments = []
         for chosen in asked.moments:
             entry = project.footage.entry(chosen.video_id)
-            fields = chosen.model_dump() | checked_span(chosen.start, chosen.end, entry.duration)._asdict()
-            fields["recorded"] = _time(chosen.recorded)
-            moments.append(Moment(**fields, video=entry.name, path=entry.path))
+            fields = chosen.model_dump(exclude={"moved_to"}) | {"recorded": _time(chosen.recorded)}
+            span = checked_span(*(chosen.moved_to or (chosen.start, chosen.end)), entry.duration)
+            moments.append(moved(Moment(**fields, video=entry.name, path=entry.path), span))
         return moment_file("moments", asked.format, moments, asked.query)
 
     return router

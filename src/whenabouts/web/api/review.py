@@ -9,20 +9,13 @@ from typing import Annotated, Literal, get_args
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import FileResponse
 
-from whenabouts.auditing.results import Summary
 from whenabouts.core.console import printable
 from whenabouts.projects.audit_run import AuditRun
+from whenabouts.projects.audit_wording import in_plain_words
 from whenabouts.projects.importing import unapplied_decisions
 from whenabouts.projects.project import Project
-from whenabouts.projects.review import Action, Decision, Review
-from whenabouts.web.api.common import (
-    SENDS_LABELS,
-    ExportFormat,
-    RowId,
-    download,
-    label_file,
-    media_type_of,
-)
+from whenabouts.projects.review import Action, Decision
+from whenabouts.web.api.common import SENDS_LABELS, ExportFormat, RowId, download, label_file, media_type_of
 from whenabouts.web.api.review_types import Decided, DecisionRequest, ReviewState, Rival, Suspect, Undecided
 
 Position = Annotated[int, Query(ge=0, description="From 0, the most suspect; the flagged come first.")]
@@ -36,13 +29,13 @@ def routes(project: Project) -> APIRouter:
 
     @router.get("")
     def describe_review() -> ReviewState:
-        return _state(review(), len(unapplied_decisions(project.labels, review())))
+        return _state(project)
 
     @router.get("/labels")
     def list_suspects(offset: Position = 0, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[Suspect]:
         edition, decisions = review().edition(), review().decisions()
         positions = range(len(edition.keys))[offset : offset + limit]
-        return [_suspect(edition, position, decisions.get(edition.keys[position])) for position in positions]
+        return [_suspect(project, edition, at, decisions.get(edition.keys[at])) for at in positions]
 
     @router.get("/undecided")
     def next_undecided(start: Position = 0, flagged_only: bool = True) -> Undecided:
@@ -64,15 +57,18 @@ def routes(project: Project) -> APIRouter:
             raise HTTPException(404, "that decision has already been undone")
 
     @router.post("/apply")
-    def apply_decisions() -> int:
-        """Change the project's own labels as decided, in one step that can be undone. Gives how many changed."""
-        return project.apply_decisions()
+    def apply_decisions(corrections: bool = False) -> int:
+        """Change the project's own labels as decided, in one step that can be undone. Gives how many changed.
+
+        `corrections` is as for the export.
+        """
+        return project.apply_decisions(corrections)
 
     @router.get("/export", **SENDS_LABELS)
     def export_reviewed(
         format: ExportFormat | Literal["original"] = "jsonl", corrections: bool = False
     ) -> FileResponse:
-        """A label file that `train` takes. `corrections` adds the audit's own, for labels with no decision.
+        """A label file that `train` takes. `corrections` adds the audit's own, or its shift, for the undecided.
 
         `original`, or the format that the labels came in, gives the user's own file; a folder comes as a zip.
         """
@@ -93,41 +89,32 @@ def routes(project: Project) -> APIRouter:
     return router
 
 
-def _state(review: Review, unapplied: int) -> ReviewState:
+def _state(project: Project) -> ReviewState:
+    review = project.review()
     edition, stored = review.edition(), review.decisions()
     decisions = [decision for key, decision in stored.items() if key in edition.positions]
     findings = [edition.findings[edition.positions[decision.key]] for decision in decisions]
+    unshifted = edition.audit.summary.shift_by is not None and unapplied_decisions(project.labels, review, True)
     actions, summary = Counter(decision.action for decision in decisions), edition.audit.summary
     return ReviewState(
         folder=printable(str(review.folder)),
+        of_project=review.folder == project.audits.own,
         file=printable(file.name) if (file := edition.audit.given.file) else None,
         revision=edition.stamp,
         summary=summary.sentences(),
-        in_plain_words=_in_plain_words(summary),
+        in_plain_words=in_plain_words(summary),
         too_weak=summary.too_weak,
         labels=len(edition.findings),
         flagged=edition.flagged,
         flagged_decided=sum(finding.flagged for finding in findings),
         decided={action: actions[action] for action in get_args(Action)},
-        undecided_corrections=summary.corrected - sum(finding.corrected for finding in findings),
+        undecided_corrections=len(edition.corrections.keys() - {finding.label.qid for finding in findings}),
+        shift_by=summary.shift_by,
+        can_shift=bool(unshifted),
         stray=len(stored) - len(decisions),
-        unapplied=unapplied,
+        unapplied=len(unapplied_decisions(project.labels, review)),
         latest=_decided(edition, decisions[-1]) if decisions else None,
     )
-
-
-def _in_plain_words(summary: Summary) -> list[str]:
-    """`sentences`, for someone who does not know its measures."""
-    if summary.shift_by is not None:
-        return summary.sentences()
-    test = (
-        f"In videos that it had not seen, the audit found the labelled moment {summary.judges_recall:.0f}% "
-        f"of the time; guessing finds it {summary.blind_recall:.0f}% of the time."
-    )
-    if summary.too_weak or summary.bad_share is None:
-        cause = "They may be too few, or their sentences may be about something that it cannot see."
-        return [summary.sentences()[0], cause, test]
-    return [*summary.sentences()[:-1], test]
 
 
 def _decided(edition: AuditRun, decision: Decision) -> Decided:
@@ -135,9 +122,9 @@ def _decided(edition: AuditRun, decision: Decision) -> Decided:
     return Decided(id=decision.id, position=position, action=decision.action, spans=list(decision.spans))
 
 
-def _suspect(edition: AuditRun, position: int, decision: Decision | None) -> Suspect:
+def _suspect(project: Project, edition: AuditRun, position: int, decision: Decision | None) -> Suspect:
     finding = edition.findings[position]
-    label = finding.label
+    label, videos = finding.label, project.footage.videos()
     return Suspect(
         key=edition.keys[position],
         position=position,
@@ -146,6 +133,7 @@ def _suspect(edition: AuditRun, position: int, decision: Decision | None) -> Sus
         row=edition.row_numbers[label.qid],
         query=label.query,
         video=label.video,
+        shown_as=videos.short_name(label.video) if label.video in videos.by_name else label.video,
         video_id=edition.video_ids.get(label.video),
         duration=label.duration or max(span.end for span in (*label.spans, *finding.suggested)),
         spans=list(label.spans),

@@ -7,10 +7,7 @@ from pydantic import BaseModel, Field
 from whenabouts.auditing.results import Reason
 from whenabouts.labels import limits
 from whenabouts.projects.review import Action
-from whenabouts.web.api.common import (
-    Body,
-    Seconds,
-)
+from whenabouts.web.api.common import Body, Seconds
 
 Spans = list[tuple[float, float]]
 
@@ -24,6 +21,7 @@ class Decided(BaseModel):
 
 class ReviewState(BaseModel):
     folder: str
+    of_project: bool = Field(description="The audit is of the project's labels, and not of a file of the user's.")
     file: str | None = Field(description="The name of the user's label file or folder, if it can be handed back.")
     revision: str = Field(description="Differs once the audit has been run again.")
     summary: list[str]
@@ -34,6 +32,8 @@ class ReviewState(BaseModel):
     flagged_decided: int
     decided: dict[Action, int]
     undecided_corrections: int = Field(description="The audit's confident corrections of labels with no decision.")
+    shift_by: float | None = Field(description="Where the labels share a lag, the correction is to add these seconds.")
+    can_shift: bool = Field(description="The project holds labels that have not been given that shift.")
     stray: int = Field(description="Decisions on labels that the audit no longer holds: stored, but not applied.")
     unapplied: int = Field(description="Labels of the project that `apply` would change.")
     latest: Decided | None
@@ -53,6 +53,7 @@ class Suspect(BaseModel):
     row: int = Field(description="Its number among the user's labels, from 1.")
     query: str
     video: str
+    shown_as: str = Field(description="A path in the library is shortened; any other name is as the labels have it.")
     video_id: str | None = Field(description="None where the audit had only features.")
     duration: float
     spans: Spans

@@ -1,6 +1,7 @@
 // The server's JSON API. Every failure becomes a Refusal whose message can be shown.
 
 import { make } from "./dom.js";
+import { capitalised, forThePage } from "./wording.js";
 
 export class Refusal extends Error {
   /** @param {string} message @param {number} status 0 where the server did not answer. */
@@ -32,7 +33,7 @@ async function request(address, method = "GET", body) {
   });
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
-  throw new Refusal(detail[0].toUpperCase() + detail.slice(1), response.status);
+  throw new Refusal(capitalised(forThePage(detail)), response.status);
 }
 
 /** @type {<Answer>(path: string, fields?: Fields) => Promise<Answer>} */

@@ -36,6 +36,7 @@ export class Editor {
   #drafts = new Map();
   #title = make("h2.cropped.text.gap");
   #notice = make("p.notice.suggested");
+  #advice = make("p.quiet", {}, "Drag along the green lane to mark a span, say what happens, and add it.");
   #known = make("datalist", { id: `sentences-${Math.random().toString(36).slice(2)}` });
   #offers = make("div.actions.offers");
   #sentence = make("input.gap", {
@@ -72,7 +73,16 @@ export class Editor {
     );
     this.heading = make("div.title", {}, this.#title);
     parent.append(
-      make("div.card.detail.editing", {}, this.heading, this.#notice, this.stage.element, form, this.#offers),
+      make(
+        "div.card.detail.editing",
+        {},
+        this.heading,
+        this.#notice,
+        this.stage.element,
+        this.#advice,
+        form,
+        this.#offers,
+      ),
     );
   }
 
@@ -101,7 +111,8 @@ export class Editor {
     /** A label may reach past the end of a video that has been trimmed. @type {Span[]} */
     const spans = [[from < duration ? from : start, Math.min(to, duration)]];
     const absence = id ? NO_PICTURE : "This video is not in the library. Add its folder to the footage to play it.";
-    const layout = { spans, focus: spans, lanes: [], editorName: label ? "This label" : "New label", drawable: true };
+    const [editorName, editorTone] = label ? ["This label", KINDS[label.kind].tone] : ["New label", "chosen"];
+    const layout = { spans, focus: spans, lanes: [], editorName, editorTone, drawable: true };
     this.stage.show({ id: video.has_file ? id : null, duration, absence }, layout);
     if (label) this.#sentence.value = draft?.query ?? label.query;
     if (label && label.kind !== "absent") this.stage.player.play(spans);
@@ -126,9 +137,8 @@ export class Editor {
     fill(this.#known, known.map(({ query }) => make("option", { value: query })));
     const offer = (/** @type {QueryCount} */ { query }) =>
       make("button.pill.text", { onclick: () => ((this.#sentence.value = query), this.#noteDraft()) }, query);
-    const advice = "Drag along the green lane to mark a span, say what happens, and add it.";
     fill(this.#offers, [
-      make("span.quiet", {}, known.length ? "Earlier:" : advice),
+      known.length && make("span.quiet", {}, "Earlier:"),
       ...known.slice(0, SENTENCES_OFFERED).map(offer),
     ]);
   }
@@ -177,7 +187,8 @@ export class Editor {
       !label ? "Add label" : isChanged ? "Save changes" : label.to_check ? "It is still right" : "Saved",
     );
     this.#save.disabled = !this.#video?.video_id || (label !== null && !isChanged && !label.to_check);
-    [this.#absent.hidden, this.#remove.hidden] = [label !== null, !label];
+    this.#absent.hidden = this.#advice.hidden = label !== null;
+    this.#remove.hidden = !label;
     showText(this.#flip, label && label.kind !== "absent" && `Mark ${label.kind === "right" ? "wrong" : "right"}`);
     showText(
       this.#notice,

@@ -17,8 +17,9 @@ const FORMATS = [
 /** @type {(about: string, save: (format: string) => Promise<void>) => void} */
 export function offerFormats(about, save) {
   byId("formats-about").textContent = about;
+  const close = () => dialog("formats-dialog").close();
   const choices = FORMATS.map(([format, name, use]) =>
-    make("button.choice", { onclick: () => save(format) }, make("b", {}, name), make("span.quiet", {}, use))
+    make("button.choice", { onclick: () => save(format).then(close) }, make("b", {}, name), make("span.quiet", {}, use))
   );
   fill(byId("formats"), choices);
   dialog("formats-dialog").showModal();

@@ -23,7 +23,9 @@ function showProgress() {
 }
 
 function offerExport() {
-  const about = `${counted(total, "detection")}, less any that you marked wrong.`;
+  const about = `${
+    counted(total, "detection")
+  }, less any that you marked wrong. Those marked right have the spans that you gave them.`;
   offerFormats(about, (format) => download(`jobs/${job}/export`, { format, query: queries.value }));
 }
 
@@ -63,7 +65,7 @@ async function enter(parameters) {
   [queries.value, queries.hidden, blank.hidden] = [query, options.length < 2, true];
   showText(
     byId("found-advice"),
-    areQuestions && "Is this the sentence? These are the answers that would teach it most.",
+    areQuestions && "Does the sentence happen in the span? If the span is a little off, drag its ends first.",
   );
   fillPager(byId("found-pages"), { offset, size: PAGE, total }, (from) => go("found", { job, query, from }));
   const first = parameters.has("at") || !areQuestions

@@ -21,7 +21,7 @@ import {
 import { Editor, labelItem } from "./editor.js";
 import { state, sync } from "./live.js";
 import { takeStep, undoShortcuts } from "./marking.js";
-import { counted, grouped } from "./wording.js";
+import { counted, forThePage, grouped } from "./wording.js";
 
 const PAGE = 50, NAMED = 5;
 const [work, blank, list] = ["labels-work", "labels-blank", "labels"].map(byId);
@@ -108,6 +108,7 @@ async function importFile() {
     fps: input("import-fps").value,
     time_unit: select("import-unit").value,
     encoding: input("import-encoding").value,
+    start_timecode: input("import-timecode").value,
   };
   /** @type {{added: number, already_there: number, missing_videos: string[], problems: string[]}} */
   const { added, already_there, missing_videos: missing, problems } = await send(
@@ -119,15 +120,16 @@ async function importFile() {
     items.slice(0, NAMED).join("; ") + (items.length > NAMED ? "; …" : "");
   const said = [
     `Added ${counted(added, "label")}.`,
-    already_there && `${grouped(already_there)} were here already.`,
+    already_there && `Marked already, at much the same times: ${grouped(already_there)}.`,
     missing.length &&
     `Not in the footage, so left out: ${counted(missing.length, "video")} (${
       some(missing)
     }). Add their folder, then import again.`,
-    problems.length && `${counted(problems.length, "row")} had problems: ${some(problems)}`,
+    problems.length && `${counted(problems.length, "row")} had problems: ${forThePage(some(problems))}`,
   ];
   showText(byId("import-outcome"), said.filter(Boolean).join(" "));
   await sync();
+  if (added) await turnTo(0);
 }
 
 filter.oninput = kind.onchange = () => turnTo(0);

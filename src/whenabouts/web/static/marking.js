@@ -1,7 +1,7 @@
 // Changes to the labels, from any view, with undo and redo.
 
 import { go, here } from "./address.js";
-import { inTurn, send } from "./api.js";
+import { inTurn, queryString, send } from "./api.js";
 import { toast } from "./dom.js";
 import { state, sync } from "./live.js";
 
@@ -36,8 +36,9 @@ export const takeStep = (which, step) =>
     toast(text, id && !isShown ? { offer: ["Show", () => go("video", { id, t: label.start })] } : {});
   });
 
-export const applyDecisions = () =>
-  changeLabels("Applied the review to your labels", () => send("POST", "review/apply"));
+/** With `corrections`, the labels that have no decision get the audit's own. */
+export const applyDecisions = (corrections = false) =>
+  changeLabels("Applied the review to your labels", () => send("POST", `review/apply${queryString({ corrections })}`));
 
 /** @type {Shortcut[]} */
 export const undoShortcuts = [

@@ -3,7 +3,7 @@
 import { get, send } from "./api.js";
 import { byId, fill, make, toast } from "./dom.js";
 import { sync } from "./live.js";
-import { counted, dateText, forThePage, grouped, modelName } from "./wording.js";
+import { counted, dateText, forThePage, modelName } from "./wording.js";
 
 const SAME_WITHIN = 5; // points of F1
 
@@ -18,8 +18,8 @@ function change(now, before) {
     : gain > 0
     ? ["better", "chosen"]
     : ["worse", "dropped"];
-  const was = before.listed ? `found ${share(before.recall)}, ${share(before.precision)} right` : "found none";
-  return [make(`span.chip.${tone}`, {}, word), make("div.quiet.small", {}, `that ${was}`)];
+  const was = before.listed ? `was ${share(before.recall)} and ${share(before.precision)}` : "found none before";
+  return [make(`span.chip.${tone}`, {}, word), make("div.quiet.small", {}, was)];
 }
 
 /** @type {(model: Model, earlier?: Model) => HTMLElement} */
@@ -41,7 +41,9 @@ function table(model, earlier) {
       change(now, model.untrained_classes[query]),
       ...(earlier ? [change(now, earlier.classes[query])] : []),
     ];
-    return make("tr", {}, make("th.text", { scope: "row" }, query), ...cells.map((cell) => make("td", {}, ...cell)));
+    // A narrow window has no room for the row of headings, so each cell carries its own.
+    const named = cells.map((cell, at) => make("td", {}, make("div.quiet.small.own-head", {}, heads[at + 1]), ...cell));
+    return make("tr", {}, make("th.text", { scope: "row" }, query), ...named);
   });
   const head = make("tr", {}, ...heads.map((text) => text && make("th.quiet", { scope: "col" }, text)));
   const whole = make("table", {}, make("thead", {}, head), make("tbody", {}, ...rows));
@@ -60,7 +62,8 @@ export async function showModels() {
   const at = models.findIndex((model) => model.name === in_use);
   const explanation =
     "Measured on labelled footage that was kept out of training. “Finds” is the share of your events that it detects, and " +
-    "“Is right” the share of its detections that you had marked. With few events these are rough, and each model is tested on the labels of its day.";
+    "“Is right” the share of its detections that you had marked, so a real event that you did not mark counts against it. " +
+    "With few events these are rough, and each model is tested on the labels of its day.";
   const scores = at < 0 ? [] : [
     make("h3", {}, `How model ${in_use} does`),
     models[at].verdict && make("p.notice.suggested", {}, forThePage(models[at].verdict)),
@@ -68,7 +71,7 @@ export async function showModels() {
   ];
   fill(byId("scores"), scores);
   const choices = [
-    ...models.toReversed().map(({ name, made, labels }) => [name, `${dateText(made)} · ${grouped(labels)} labels`]),
+    ...models.toReversed().map(({ name, made, labels }) => [name, `${dateText(made)} · ${counted(labels, "label")}`]),
     ...(has_given ? [["given", "From --model"]] : []),
     ["untrained", "Goes by the words alone"],
   ];

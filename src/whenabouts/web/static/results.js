@@ -92,6 +92,7 @@ export class Results {
     });
     asked.forEach((moment, rank) => Object.assign(moment, verdicts[rank]));
     this.#draw();
+    this.#stage.timeline.setLanes(this.#lanes());
     this.#stage.setSpans([this.spanOf(this.moments[this.current])]);
     this.#showButtons();
   }
@@ -122,13 +123,7 @@ export class Results {
     markCurrent(this.list, rank);
     this.#describe(moment);
     const { query, video_id: id } = moment;
-    const bars = this.moments.flatMap((it, at) =>
-      it.video_id === id && it.query === query && (at < this.#look.confident || at === rank)
-        ? [{ span: spanOf(it), text: this.#chance(it), pick: () => this.select(at) }]
-        : []
-    );
-    const spans = [this.spanOf(moment)];
-    const lanes = [{ name: "Moments", tone: "given", bars }];
+    const [spans, lanes] = [[this.spanOf(moment)], this.#lanes()];
     const video = { id: moment.has_file ? id : null, absence: NO_PICTURE, duration: moment.duration };
     this.#stage.show(video, { spans, focus: spans, lanes, editorName: "Relevance", withCurve: true });
     this.#stage.needSound(moment.matched === "words");
@@ -138,6 +133,22 @@ export class Results {
     this.#curves.set(id + query, curve);
     const answer = await curve.catch(() => null); // the moment can be judged without it
     if (this.moments[this.current] === moment) this.#stage.timeline.setCurve(answer);
+  }
+
+  /** The chosen moment, and those of its sentence in its video that are confident or marked. @returns {Lane[]} */
+  #lanes() {
+    const { query, video_id } = this.moments[this.current];
+    const bars = this.moments.flatMap((it, at) =>
+      it.video_id === video_id && it.query === query && (at < this.#look.confident || at === this.current || it.marked)
+        ? [{ span: spanOf(it), text: this.#chance(it), tone: this.#tone(it, at), pick: () => this.select(at) }]
+        : []
+    );
+    return [{ name: "Moments", tone: "given", bars }];
+  }
+
+  /** @param {Moment} moment @param {number} rank */
+  #tone(moment, rank) {
+    return moment.marked ? KINDS[moment.marked].tone : rank < this.#look.confident ? "given" : "plain";
   }
 
   /** @param {Moment} moment */
@@ -170,8 +181,7 @@ export class Results {
 
   /** @param {Moment} moment @param {number} rank */
   #item(moment, rank) {
-    const [span, chance] = [this.spanOf(moment), this.#chance(moment)];
-    const tone = moment.marked ? KINDS[moment.marked].tone : rank < this.#look.confident ? "given" : "plain";
+    const [span, chance, tone] = [this.spanOf(moment), this.#chance(moment), this.#tone(moment, rank)];
     const facts = make(
       "span.facts",
       {},

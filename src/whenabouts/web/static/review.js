@@ -23,7 +23,7 @@ import {
 import { applyDecisions } from "./marking.js";
 import { Stage } from "./stage.js";
 import { describe, drafts, lanesOf, OUTCOMES, rowName, suspectItem } from "./suspect.js";
-import { counted, grouped } from "./wording.js";
+import { counted, grouped, shiftText } from "./wording.js";
 
 const PAGE = 50;
 const [work, list, showAll] = [byId("review-work"), byId("suspects"), input("show-all")];
@@ -94,12 +94,20 @@ function showProgress() {
   const stray = `Not applied, since their labels have changed or left this audit: ${
     counted(state.stray, "earlier decision")
   }.`;
-  showText(
-    byId("review-notice"),
-    [(state.too_weak || !state.flagged) && state.in_plain_words.join(" "), state.stray && stray].filter(Boolean).join(
-      " ",
-    ),
-  );
+  const isShifted = state.of_project && state.shift_by !== null && !state.can_shift;
+  const summary = isShifted
+    ? "The labels have been moved since this audit. Audit them again under Teach."
+    : (state.too_weak || !state.flagged) && state.in_plain_words.join(" ");
+  showText(byId("review-caveat"), [summary, state.stray && stray].filter(Boolean).join(" "));
+  const verb = state.can_shift ? "Move them all" : "Export them";
+  showText(byId("shift"), !isShifted && state.shift_by && `${verb} ${shiftText(state.shift_by)}`);
+  byId("review-notice").hidden = byId("review-caveat").hidden;
+}
+
+function shift() {
+  if (state.can_shift) return applyDecisions(true);
+  input("corrections").checked = true;
+  return offerExport();
 }
 
 function showSuspect() {
@@ -108,7 +116,7 @@ function showSuspect() {
   const own = draft ?? (decision?.spans.length ? decision.spans : spans);
   const focus = [...spans, ...suggested, ...own, ...rivals.flatMap((it) => it.spans)];
   const absence = "This audit was made from features alone, so there is no picture. The timeline still works.";
-  describe(suspect);
+  describe(suspect, !state.of_project);
   stage.show({ id, duration, absence }, { spans: own, focus, lanes: lanesOf(suspect, play), editorName: "Yours" });
   showButtons(Boolean(draft));
   if (work.offsetParent) stage.player.play(own);
@@ -120,7 +128,7 @@ function showButtons(editing) {
   rename(byId("adjust"), editing ? "Save" : "Adjust");
   byId("adjust").lastElementChild?.replaceChildren(editing ? "↵" : "E");
   byId("adjust").classList.toggle("primary", editing);
-  byId("accept").classList.toggle("primary", !editing && suspect.suggested.length > 0);
+  byId("accept").classList.toggle("primary", !editing && suspect.flagged && suspect.suggested.length > 0);
   button("accept").disabled = button("play-suggestion").disabled = !suspect.suggested.length;
   byId("adjusting").hidden = !editing;
   stage.element.classList.toggle("adjusting", editing);
@@ -178,32 +186,34 @@ function undo() {
     await refresh();
     showAll.checked ||= last.position >= state.flagged;
     await goTo(last.position);
-    toast(`Undone: “${suspect.query}”, ${rowName(suspect)}, is no longer ${OUTCOMES[last.action].word}`);
+    const where = state.of_project ? suspect.shown_as : rowName(suspect);
+    toast(`Undone: “${suspect.query}”, ${where}, is no longer ${OUTCOMES[last.action].word}`);
   });
 }
 
 async function offerExport() {
   await turn(async () => (await refresh()) && goToUndecided(0, 0));
-  const outcomes = Object.entries(OUTCOMES).map(([action, { word }]) =>
-    `${grouped(state.decided[/** @type {Action} */ (action)])} ${word}`
-  );
+  const outcomes = Object.entries(OUTCOMES).flatMap(([action, { word }]) => {
+    const count = state.decided[/** @type {Action} */ (action)];
+    return count ? `${word} ${grouped(count)}` : [];
+  });
   const unsaved = Object.keys(drafts.all()).length;
   byId("audit-summary").textContent = state.in_plain_words.join(" ");
   byId("export-summary").textContent = `You have ${
-    outcomes.join(", ")
-  }. The rest are exported as they were, all with your own columns.`;
+    outcomes.join(", ") || "decided none"
+  }. The other labels are exported too, all with your own columns.`;
   showText(
     byId("export-unsaved"),
     unsaved && `Not saved, so not in the export: ${counted(unsaved, "adjustment")}. The list marks them.`,
   );
   byId("corrections-row").hidden = !state.undecided_corrections;
-  byId("corrections-text").textContent = `Also apply the audit's ${
-    counted(state.undecided_corrections, "confident correction")
-  } not yet reviewed`;
+  byId("corrections-text").textContent = state.shift_by
+    ? `Move the ${counted(state.undecided_corrections, "label")} not yet reviewed ${shiftText(state.shift_by)}`
+    : `Also apply the audit's ${counted(state.undecided_corrections, "confident correction")} not yet reviewed`;
   const [own, lines] = ["export-original", "export-jsonl"].map(byId);
-  own.hidden = !state.file;
+  own.hidden = !state.file || state.of_project;
   own.title = `${state.file}, with only the decided times changed`;
-  lines.classList.toggle("primary", !state.file);
+  lines.classList.toggle("primary", own.hidden);
   dialog("export-dialog").showModal();
   (own.hidden ? lines : own).focus();
 }
@@ -241,7 +251,8 @@ const actions = {
   drop: () => decide("drop"),
   discard: () => (drafts.set(suspect.key), turn(() => goTo(suspect.position))),
   undo,
-  apply: applyDecisions,
+  apply: () => applyDecisions(),
+  shift,
   export: offerExport,
 };
 for (const [id, run] of Object.entries(actions)) byId(id).onclick = run;

@@ -92,8 +92,7 @@ function showNoMatch(found) {
 
 /** @param {Found} found @param {number} rank */
 function showMoments(found, rank) {
-  const count = found.moments.length ? counted(found.moments.length, "moment") : "No confident match";
-  byId("found").textContent = `${count} in ${amountOfVideo(found)}`;
+  showCount(found);
   const isUnsure = found.moments.length && found.moments[0].score < SURE;
   const unsure = isUnsure ? "None is sure: each is more likely wrong than right. These are the best candidates." : "";
   showText(byId("found-caveat"), `${unsure} ${undatedText(found)}`.trim());
@@ -101,6 +100,12 @@ function showMoments(found, rank) {
   results.show([...found.moments, ...found.doubtful], { confident: found.moments.length }, rank);
   offerMore(found);
   if (document.activeElement !== box) results.focus();
+}
+
+/** @param {Found} found */
+function showCount(found) {
+  const count = found.moments.length ? counted(found.moments.length, "moment") : "No confident match";
+  byId("found").textContent = `${count} in ${amountOfVideo(found)}`;
 }
 
 /** @param {Found} found */
@@ -115,17 +120,12 @@ async function showMore() {
   if (asked !== mine) return;
   remember("search", { top: top *= 2 });
   results.extend([...found.moments, ...found.doubtful], found.moments.length);
-  if (found.moments.length) {
-    byId("found").textContent = `${counted(found.moments.length, "moment")} in ${amountOfVideo(found)}`;
-  }
+  showCount(found);
   offerMore(found);
 }
 
 function offerExport() {
-  const moments = results.kept().map((it) => {
-    const [start, end] = results.spanOf(it);
-    return { ...it, start, end };
-  });
+  const moments = results.kept().map((it) => ({ ...it, moved_to: results.spanOf(it) }));
   const about = `${
     counted(moments.length, "moment")
   }: the matches, and any other that you marked right. Those marked wrong are left out.`;

@@ -3,7 +3,7 @@
 import { make } from "./dom.js";
 import { Player } from "./player.js";
 import { clamp, Timeline } from "./timeline.js";
-import { clock, spanText } from "./wording.js";
+import { clock, counted, spanText } from "./wording.js";
 
 export const NO_PICTURE = "Only this video's features were imported, so there is no picture.";
 
@@ -85,7 +85,9 @@ export class Stage {
   }
 
   #showSpans() {
-    this.#readout.textContent = this.timeline.spans.map(spanText).join(", ");
+    const { spans } = this.timeline;
+    this.#readout.title = spans.map(spanText).join(", ");
+    this.#readout.textContent = spans.length > 2 ? counted(spans.length, "span") : this.#readout.title;
   }
 
   #toggleSound() {

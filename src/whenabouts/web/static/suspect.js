@@ -36,12 +36,17 @@ export function suspectItem({ key, query, reason, suspicion, flagged, decision }
   return make("li", {}, make("button.item", { onclick }, facts, make(`span.chip.${tone}`, {}, word)));
 }
 
-/** @param {Suspect} suspect */
-export function describe(suspect) {
-  const { query, video, extra, decision, reason, suspicion, flagged, rivals } = suspect;
+/** The project's own labels are in no file of the user's, and so have no row.
+ * @param {Suspect} suspect @param {boolean} hasRow */
+export function describe(suspect, hasRow) {
+  const { query, shown_as, extra, decision, reason, suspicion, flagged, rivals, spans, suggested } = suspect;
   byId("suspect-query").textContent = query;
   const columns = Object.entries(extra).filter(([, value]) => typeof value !== "object");
-  const about = [rowName(suspect), video, ...columns.map(([name, value]) => `${name}: ${value}`)];
+  const about = [
+    ...(hasRow ? [rowName(suspect)] : []),
+    shown_as,
+    ...columns.map(([name, value]) => `${name}: ${value}`),
+  ];
   fill(byId("suspect-about"), about.flatMap((text, at) => [at && " · ", make("span.text", {}, text)]));
   byId("suspect-about").title = about.join("\n");
   const outcome = decision && OUTCOMES[decision.action];
@@ -52,10 +57,14 @@ export function describe(suspect) {
   });
   const others = rivals.map((it) => `${rowName(it)} (${it.spans.map(spanText).join(", ")})`).join("; ");
   const contradicts = reason === "contradicts another label" && others;
-  showText(
-    byId("suspect-rivals"),
+  const notes = [
     contradicts && `The same sentence is labelled elsewhere in this video, which looks more likely: ${others}.`,
-  );
+    spans.length > Math.max(1, suggested.length) &&
+    `This label has ${spans.length} spans. Drop removes them all${
+      suggested.length ? `, and Accept leaves ${suggested.length}` : ""
+    }. To remove just one, click it under Yours and press Delete.`,
+  ];
+  showText(byId("suspect-note"), notes.filter(Boolean).join(" "));
 }
 
 /** @type {(suspect: Suspect, play: (spans: Span[], from: number) => void) => Lane[]} */

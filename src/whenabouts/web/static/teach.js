@@ -1,6 +1,6 @@
 // The Teach view: from labels to a detector, and from a detector to better labels.
 
-import { go, link } from "./address.js";
+import { link } from "./address.js";
 import { get } from "./api.js";
 import { button, byId, fill, input, make, showText } from "./dom.js";
 import { isUnderWay, lastDone, showJobs, showResult, startJob } from "./jobs.js";
@@ -62,10 +62,11 @@ for (const kind of KINDS) {
   if (kind === "train") continue;
   byId(`open-${kind}`).onclick = () => {
     const job = lastDone(kind);
-    return job ? showResult(job) : go("teach");
+    if (job) showResult(job);
   };
 }
-byId("apply-first").onclick = applyDecisions;
+byId("apply-first").onclick = () => applyDecisions();
+input("complete").checked = Boolean(state.jobs.find((job) => job.kind === "train")?.request.complete);
 
 /** @type {View} */
 export const teachView = {

@@ -31,7 +31,7 @@ export class Timeline {
   #lanes = make("div.lanes");
   #dragging = false;
   #drawings = [drawing(), drawing()];
-  #editor = make("div.lane.editor.chosen");
+  #editor = make("div");
   #ruler = make("div.lane.ruler.figures", { ariaHidden: "true" });
   #window = make("i.bar");
   #overviewName = make("span.quiet", {}, "Overview");
@@ -52,22 +52,24 @@ export class Timeline {
     this.#bars = [];
     const rows = lanes.flatMap(({ name, tone, bars }) => {
       const drawn = bars.map(({ span, text, tone: own = tone, pick }) => {
-        const bar = place(make(`i.bar.${own}`, { title: spanText(span), onclick: pick }, text), span, this.#view);
+        const words = text && make("span", {}, text);
+        const bar = place(make(`i.bar.${own}`, { title: spanText(span), onclick: pick }, words), span, this.#view);
         this.#bars.push([bar, span]);
         return bar;
       });
-      return [make(`span.toned.cropped.text.${tone}`, { title: name }, name), make("div.lane", {}, ...drawn)];
+      return [make(`span.toned.text.${tone}`, { title: name }, name), make("div.lane", {}, ...drawn)];
     });
     this.#lanes.replaceChildren(...rows);
   }
 
   /** @param {number} duration @param {Layout} layout */
-  show(duration, { focus, lanes, editorName, withCurve = false, drawable = false }) {
+  show(duration, { focus, lanes, editorName, editorTone = "chosen", withCurve = false, drawable = false }) {
     [this.#duration, this.#curve, this.#drawable] = [duration, null, drawable];
     this.setLanes(lanes);
+    this.#editor.className = `lane editor ${editorTone}`;
     this.#editor.classList.toggle("drawable", drawable);
     this.#editor.classList.toggle("tall", withCurve);
-    const editor = [make(`span.toned.${withCurve ? "given" : "chosen"}`, {}, editorName), this.#editor];
+    const editor = [make(`span.toned.${withCurve ? "given" : editorTone}`, {}, editorName), this.#editor];
     const scale = [make("span"), this.#ruler, this.#overviewName, this.#overview];
     this.element.replaceChildren(this.#lanes, ...editor, ...scale, this.#playhead);
     const [start, end] = [Math.min(...focus.map((span) => span[0])), Math.max(...focus.map((span) => span[1]))];

@@ -47,6 +47,7 @@ interface Layout {
   focus: Span[];
   lanes: Lane[];
   editorName: string;
+  editorTone?: string;
   withCurve?: boolean;
   drawable?: boolean;
 }
@@ -74,7 +75,7 @@ interface Job {
   stage: string;
   share: number | null;
   message: string;
-  request: { folder?: string };
+  request: { folder?: string; complete?: boolean };
 }
 
 interface ProjectState {
@@ -180,6 +181,7 @@ interface Decision {
 
 interface ReviewState {
   folder: string;
+  of_project: boolean;
   file: string | null;
   revision: string;
   in_plain_words: string[];
@@ -189,6 +191,8 @@ interface ReviewState {
   flagged_decided: number;
   decided: Record<Action, number>;
   undecided_corrections: number;
+  shift_by: number | null;
+  can_shift: boolean;
   stray: number;
   unapplied: number;
   latest: Decision | null;
@@ -205,6 +209,7 @@ interface Suspect extends Row {
   position: number;
   query: string;
   video: string;
+  shown_as: string;
   video_id: string | null;
   duration: number;
   extra: Record<string, unknown>;

@@ -35,11 +35,32 @@ export const dateText = (time, timeStyle = "short") =>
 export const modelName = (name) =>
   name === "untrained" ? "No training" : name === "given" ? "The model given at start" : `Model ${name}`;
 
-/** Advice that was worded for the terminal, with this page's names for the same things.
- * @type {(advice: string) => string} */
-export const forThePage = (advice) =>
-  advice.replaceAll("`find`", "Search").replaceAll("`whenabouts suggest`", "“Choose questions for me”")
-    .replaceAll("`whenabouts audit`", "“Audit the labels”");
+/** @type {Record<string, string | undefined>} */
+const PAGE_NAMES = {
+  find: "Search",
+  "whenabouts suggest": "“Choose questions for me”",
+  "whenabouts audit": "“Audit the labels”",
+  since: "“Recorded since”",
+  fps: "“Frames a second”",
+  time_unit: "“Times are in”",
+  encoding: "“Encoding”",
+  start_timecode: "“First timecode”",
+  footage: "--footage",
+  "device='cpu'": "the server --device cpu",
+  "format='csv'": "“Spreadsheet”",
+  "format='otio'": "“OpenTimelineIO”",
+  "format='fcpxml'": "“Final Cut Pro”",
+};
+
+/** The server names settings as Python does; this puts the page's own names for them. The page cannot set `columns`.
+ * @type {(message: string) => string} */
+export const forThePage = (message) =>
+  message.replaceAll(/,? or add `columns=[^`]*`/g, "").replaceAll("give `format=", "choose `format=").replaceAll(
+    /`(([^`=]+)(?:='?([^`]*?)'?)?)`/g,
+    (_, whole, name, value) => PAGE_NAMES[whole] ?? (PAGE_NAMES[name] ? `${PAGE_NAMES[name]}: ${value}` : `“${whole}”`),
+  );
+
+export const shiftText = (/** @type {number} */ by) => `${Math.abs(by)} s ${by < 0 ? "earlier" : "later"}`;
 
 /** @type {(amount: Amount) => string} */
 export function amountOfVideo({ videos, seconds }) {
