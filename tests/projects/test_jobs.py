@@ -23,6 +23,8 @@ def test_a_server_that_is_killed_in_a_job_loses_no_label_and_the_job_carries_on(
     for start in (1, 7, 12):
         other = gate.index(write_video(gate.file.with_name(f"{start}.mp4"), 20, (start, start + 4), rate=2))
         gate.labels.mark("the signal shows", other, (start, start + 4))
+    gate.labels.mark("the signal shows", gate.index(write_video(gate.file.with_name("gone.mp4"), 4, rate=2)), (0, 2))
+    gate.file.with_name("gone.mp4").unlink()
     command = [sys.executable, "-m", "whenabouts", "serve", "--port", "0", "--project", gate.project.folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -37,9 +39,9 @@ def test_a_server_that_is_killed_in_a_job_loses_no_label_and_the_job_carries_on(
             server.kill()
         server.stderr.read()  # it ends only when the job's process has gone too
     project = Project(gate.project.folder)
-    assert (project.jobs.get(job).state, project.labels.listed()[0]) == ("running", 4)
+    assert (project.jobs.get(job).state, project.labels.listed()[0]) == ("running", 5)
     with project.running():
-        assert project.jobs.wait(job).state == "done"
+        assert "It left out 1 label in videos that have changed" in project.jobs.wait(job).message
     assert ([model.queries for model in project.models.all()], project.models.in_use()) == ([["the signal shows"]], "1")
 
 

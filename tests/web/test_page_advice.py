@@ -4,10 +4,12 @@ import csv
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from generated_videos import write_video
 from made_audits import audit_of
-from page_driving import downloaded, press, rows_of, search, tab, view, x_of
+from page_driving import downloaded, drag, press, rows_of, search, tab, view, x_of
 from playwright.sync_api import expect
 
+import whenabouts
 from whenabouts import Moment
 from whenabouts.projects.found import as_stored
 
@@ -71,6 +73,23 @@ def test_a_span_is_drawn_just_beside_the_last_one(visit, footage):
     assert float(page.get_by_role("slider", name="Start").get_attribute("aria-valuenow")) > 3
 
 
+def test_a_label_past_the_end_of_a_trimmed_video_cannot_be_confirmed(visit, footage, tmp_path):
+    def index(seconds):
+        file = write_video(tmp_path / "gate.mp4", seconds, rate=2)
+        return whenabouts.index(file, encoder=footage.encoder, speech=False).entries[0].id
+
+    page = visit()
+    page.project.labels.mark("a van", index(12), (9, 11))
+    index(6)
+    tab(page, "Labels")
+    expect(view(page)).to_contain_text("The video now ends before this label starts")
+    expect(page.get_by_role("button", name="It is still right")).to_be_disabled()
+    drag(page, "Start", 1, 6)
+    press(page, "Save changes")
+    expect(page.locator("#labels-notice")).to_be_hidden()
+    assert spans(page) == [((1, 6),)]
+
+
 def test_labels_that_share_a_lag_are_moved_once_by_a_button(visit, footage):
     page = visit(library=footage.library)
     for query, span in ("a van", (1, 5)), ("a van", (10, 14)), ("a cat", (20, 24)):
@@ -95,6 +114,9 @@ def test_a_review_says_when_it_cannot_tell_warns_of_lost_spans_and_exports_a_shi
     expect(page.locator("#review-notice")).to_contain_text("This audit cannot tell")
     expect(page.locator("#suspect-reason")).to_have_text("cannot tell")
     expect(page.locator("#suspect-note")).to_contain_text("2 spans. Drop removes them all, and Accept leaves 1")
+    page.mouse.click(*x_of(page, 22, 30))
+    press(page, "Remove span")
+    expect(view(page).locator(".readout")).to_have_text("0:00.0 – 0:05.0")
     audit_of(labels[3:5], {}, **LAG).save(audit)
     press(page, "Export them 2.5 s earlier")
     rows = rows_of(downloaded(page, lambda: press(page, "JSON Lines")))

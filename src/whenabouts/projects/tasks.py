@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 Outcome = tuple[str, list[dict[str, Any]]]
 """A sentence on how it went, and the moments that were found."""
 _FAILURES_NAMED = 3
+_LEFT_OUT = "left-out"
 _MOST_QUERIES = 50  # of the labels, where the model has no classes of its own
 
 
@@ -49,8 +50,6 @@ def _index(project: Project, job: Job) -> Outcome:
     encoder, step = encoding_for(project, _model(project, job))
     done = index(files, library=project.library, encoder=encoder, seconds_per_row=step, device=project.device)
     said = [f"{counted(len(done.entries), 'video')} can be searched."]
-    if known := len(done.entries) - len(done.added):
-        said.append(f"{known:,} had been indexed before.")
     if done.failures:
         named = "; ".join(f"{failure.path.name}: {failure.reason}" for failure in done.failures[:_FAILURES_NAMED])
         said.append(f"{len(done.failures):,} could not be read ({named}).")
@@ -69,11 +68,12 @@ def _train(project: Project, job: Job) -> Outcome:
         write_text(scratch / "name", project.models.new_name())
     name = (scratch / "name").read_text()
     shutil.copytree(scratch / "model", project.models.folder / name, dirs_exist_ok=True)
+    verdict = trained.verdict or ("" if trained.classes else _recall_in_words(trained.scores))
     record = ModelRecord(
         name=name,
         made=f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}",
-        labels=sum(len(label.spans) + len(label.wrong) + label.absent for label in labels),
-        verdict=trained.verdict or ("" if trained.classes else _recall_in_words(trained.scores)),
+        labels=_marks_in(labels),
+        verdict=f"{verdict} {_left_out(project, job)}".strip(),
         queries=list(trained.model.classes),
         classes=_results(trained.classes),
         untrained_classes=_results(trained.untrained_classes),
@@ -101,7 +101,11 @@ def _detect(project: Project, job: Job) -> Outcome:
         device=project.device,
     )
     videos = len({moment.video for moment in moments})
-    return f"Found {counted(len(moments), 'moment')} in {counted(videos, 'video')}.", list(map(as_stored, moments))
+    # Another model may answer by the time that this is read.
+    name = Path(asked["model"] or "").name
+    finder = f"Model {name}" if name.isdecimal() else "The model given at start" if name else "With no training, it"
+    said = f"{finder} found {counted(len(moments), 'moment')} in {counted(videos, 'video')}."
+    return said, list(map(as_stored, moments))
 
 
 def _suggest(project: Project, job: Job) -> Outcome:
@@ -122,7 +126,7 @@ def _audit(project: Project, job: Job) -> Outcome:
 
     labels = _labels(project, job)
     summary = audit(labels, out=project.audits.own, overwrite=True, **_source(project, labels)).summary
-    return in_plain_words(summary)[0], []
+    return f"{in_plain_words(summary)[0]} {_left_out(project, job)}".strip(), []
 
 
 def _labels(project: Project, job: Job) -> list[Label]:
@@ -133,8 +137,20 @@ def _labels(project: Project, job: Job) -> list[Label]:
         labels = [label for label in project.labels.labels(with_unchecked=False) if label.video in usable]
         if not any(label.spans for label in labels):
             raise WhenaboutsError("no span is marked right in a video that is indexed and unchanged; mark some first")
+        write_text(file.with_name(_LEFT_OUT), str(_marks_in(project.labels.labels()) - _marks_in(labels)))
         write(labels, file, overwrite=True)
     return read(file)
+
+
+def _marks_in(labels: list[Label]) -> int:
+    """What the page counts as labels."""
+    return sum(len(label.spans) + len(label.wrong) + label.absent for label in labels)
+
+
+def _left_out(project: Project, job: Job) -> str:
+    count = int((project.jobs.scratch(job.id) / _LEFT_OUT).read_text())
+    why = "in videos that have changed, are not in the footage or have no picture"
+    return f"It left out {counted(count, 'label')} {why}." if count > 0 else ""
 
 
 def _learnable(project: Project) -> dict[str, Entry]:

@@ -45,6 +45,9 @@ export const keyed = (text, key, onclick, look = "") =>
     make("kbd", { ariaHidden: "true" }, key),
   );
 
+/** A file's name, which may break into lines between its parts. @type {(name: string) => Child[]} */
+export const breakable = (name) => name.split(/(?<=[_/])/).flatMap((part) => [part, make("wbr")]);
+
 /** @type {(keyedButton: HTMLElement, text: string) => void} */
 export const rename = (keyedButton, text) => keyedButton.firstElementChild?.replaceChildren(text);
 

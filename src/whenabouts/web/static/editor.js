@@ -2,7 +2,7 @@
 
 import { link } from "./address.js";
 import { get, remove, send, thumbnail } from "./api.js";
-import { fill, keyed, make, rename, showText } from "./dom.js";
+import { breakable, fill, keyed, make, rename, showText } from "./dom.js";
 import { lastDone } from "./jobs.js";
 import { changeLabels, KINDS } from "./marking.js";
 import { NO_PICTURE, Stage } from "./stage.js";
@@ -19,7 +19,7 @@ export function labelItem(label, onclick, withVideo = false) {
     {},
     make("b.text.lines", {}, label.query),
     make("span.title.wraps", {}, when, make(`span.chip.${tone}`, {}, word)),
-    withVideo && make("span.quiet.text.lines", { title: label.video }, label.shown_as),
+    withVideo && make("span.quiet.text.lines", { title: label.video }, ...breakable(label.shown_as)),
   );
   return make("li", {}, make("button.item", { onclick }, thumbnail(label, spanOf(label)), facts));
 }
@@ -186,13 +186,16 @@ export class Editor {
       this.#save,
       !label ? "Add label" : isChanged ? "Save changes" : label.to_check ? "It is still right" : "Saved",
     );
-    this.#save.disabled = !this.#video?.video_id || (label !== null && !isChanged && !label.to_check);
+    // The span that is shown for such a label is only somewhere to start from.
+    const isPastEnd = label !== null && !isChanged && label.start >= label.duration;
+    this.#save.disabled = !this.#video?.video_id || isPastEnd || (label !== null && !isChanged && !label.to_check);
+    this.#flip.disabled = isPastEnd;
     this.#absent.hidden = this.#advice.hidden = label !== null;
     this.#remove.hidden = !label;
     showText(this.#flip, label && label.kind !== "absent" && `Mark ${label.kind === "right" ? "wrong" : "right"}`);
     showText(
       this.#notice,
-      label?.to_check &&
+      isPastEnd ? "The video now ends before this label starts. Move the label, or remove it." : label?.to_check &&
         "The video has changed since this was marked, so the span may be off. It is not trained on until you have checked it.",
     );
   }

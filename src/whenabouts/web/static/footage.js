@@ -2,7 +2,7 @@
 
 import { chosenVideos, countIn, go, here, link, remember } from "./address.js";
 import { get, thumbnail } from "./api.js";
-import { button, byId, dialog, fill, fillBlank, fillPager, input, make, showText } from "./dom.js";
+import { breakable, button, byId, dialog, fill, fillBlank, fillPager, input, make, showText } from "./dom.js";
 import { isUnderWay, showJobs, startJob } from "./jobs.js";
 import { state } from "./live.js";
 import { undoShortcuts } from "./marking.js";
@@ -80,7 +80,7 @@ function card(video) {
     video.state !== "current" && make("span.chip.suggested", {}, video.state),
     labels && make("span.chip.chosen", {}, counted(labels, "label")),
   );
-  const name = make("b.text.lines", { title: video.video }, shown_as);
+  const name = make("b.text.lines", { title: video.video }, ...breakable(shown_as));
   const open = make("a", { href: link("video", { id }) }, thumbnail(video, [0, duration]), name, facts);
   const box = make("input", { type: "checkbox", ariaLabel: `Choose ${shown_as}`, checked: chosen.has(id), onchange });
   return make("li.card.video", {}, open, box);

@@ -2,7 +2,7 @@
 
 import { link } from "./address.js";
 import { get, send, thumbnail } from "./api.js";
-import { all, fill, keyed, make, markCurrent, onlyWhen, place, rename, showText, upAndDown } from "./dom.js";
+import { all, breakable, fill, keyed, make, markCurrent, onlyWhen, place, rename, showText, upAndDown } from "./dom.js";
 import { downloadClip } from "./exporting.js";
 import { changeLabels, KINDS } from "./marking.js";
 import { NO_PICTURE, Stage } from "./stage.js";
@@ -192,7 +192,7 @@ export class Results {
         make("b.figures", {}, spanText(span)),
         chance && make(`span.chip.${tone}`, {}, chance),
       ),
-      make("span.quiet.text.lines", { title: moment.video }, moment.shown_as),
+      make("span.quiet.text.lines", { title: moment.video }, ...breakable(moment.shown_as)),
       moment.words && make("span.quiet.cropped.text", { title: moment.words }, `“${moment.words}”`),
       moment.note && make("span.toned.suggested.small", {}, "not confirmed"),
       make(`span.lane.${tone}`, {}, place(make("i.bar"), span, [0, moment.duration])),

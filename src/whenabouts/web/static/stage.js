@@ -15,6 +15,7 @@ export class Stage {
   #sound = make("button.bare.wide.repeats", { onclick: () => this.#toggleSound() }, "Sound off");
   #clock = make("span.figures.quiet");
   #readout = make("span.figures.toned.chosen.readout.cropped");
+  #removeSpan = make("button.wide", { title: "The one at the playhead" }, "Remove span");
 
   /** @param {() => void} onEdit */
   constructor(onEdit) {
@@ -27,7 +28,8 @@ export class Stage {
       const title = `${text}, at the playhead (${"IO"[side]})`;
       return make("button.wide", { title, onclick: () => this.timeline.markAtPlayhead(side) }, text);
     });
-    const span = make("span.span-tools", {}, start, this.#readout, end);
+    const span = make("span.span-tools", {}, start, this.#readout, end, this.#removeSpan);
+    this.#removeSpan.onclick = () => this.timeline.removeSpan();
     const view = [this.#sound, zoom("−", "Zoom out", 2), zoom("+", "Zoom in", 0.5)];
     const transport = make("div.transport", {}, this.#play, this.#clock, span, make("span.view-tools", {}, ...view));
     this.element = make("div.stage", {}, this.player.element, transport, this.timeline.element);
@@ -86,6 +88,7 @@ export class Stage {
 
   #showSpans() {
     const { spans } = this.timeline;
+    this.#removeSpan.hidden = spans.length < 2;
     this.#readout.title = spans.map(spanText).join(", ");
     this.#readout.textContent = spans.length > 2 ? counted(spans.length, "span") : this.#readout.title;
   }

@@ -62,7 +62,7 @@ export function describe(suspect, hasRow) {
     spans.length > Math.max(1, suggested.length) &&
     `This label has ${spans.length} spans. Drop removes them all${
       suggested.length ? `, and Accept leaves ${suggested.length}` : ""
-    }. To remove just one, click it under Yours and press Delete.`,
+    }. To remove just one, click it under Yours, then “Remove span”.`,
   ];
   showText(byId("suspect-note"), notes.filter(Boolean).join(" "));
 }

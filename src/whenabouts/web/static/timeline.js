@@ -114,8 +114,7 @@ export class Timeline {
   /** Put the start (side 0) or end (1) of the nearest span at the playhead. Past its other end, the span moves.
    * @param {number} side */
   markAtPlayhead(side) {
-    const distances = this.spans.map(([start, end]) => Math.max(start - this.#time, this.#time - end));
-    const at = distances.indexOf(Math.min(...distances));
+    const at = this.#nearestSpan();
     const [span, time] = [this.spans[at], tidy(this.#time)];
     if (side ? time <= span[0] : time >= span[1]) {
       const length = span[1] - span[0];
@@ -124,6 +123,19 @@ export class Timeline {
     }
     this.#moveEnd(at, side, time);
     this.focusHandle(at, side);
+  }
+
+  /** The last one stays. */
+  removeSpan(at = this.#nearestSpan()) {
+    if (this.spans.length < 2) return;
+    this.setSpans(this.spans.toSpliced(at, 1));
+    this.onEdit();
+    this.focusHandle();
+  }
+
+  #nearestSpan() {
+    const distances = this.spans.map(([start, end]) => Math.max(start - this.#time, this.#time - end));
+    return distances.indexOf(Math.min(...distances));
   }
 
   focusHandle(at = 0, side = 0) {
@@ -154,9 +166,7 @@ export class Timeline {
     if (step) {
       this.onSeek(this.#moveEnd(at, side, this.spans[at][side] + step), side === 1);
     } else if (["Delete", "Backspace"].includes(event.key) && this.spans.length > 1) {
-      this.setSpans(this.spans.toSpliced(at, 1));
-      this.onEdit();
-      this.focusHandle();
+      this.removeSpan(at);
     } else return;
     event.preventDefault();
   }
