@@ -117,6 +117,8 @@ def test_a_review_says_when_it_cannot_tell_warns_of_lost_spans_and_exports_a_shi
     page.mouse.click(*x_of(page, 22, 30))
     press(page, "Remove span")
     expect(view(page).locator(".readout")).to_have_text("0:00.0 – 0:05.0")
+    audit_of(labels[3:5], {3: ("starts late", [])}, lag_share=0.3, lag_seconds=2).save(audit)
+    expect(page.locator("#review-notice")).to_contain_text("About 30% of the labels run late, by about 2.0 s.")
     audit_of(labels[3:5], {}, **LAG).save(audit)
     press(page, "Export them 2.5 s earlier")
     rows = rows_of(downloaded(page, lambda: press(page, "JSON Lines")))

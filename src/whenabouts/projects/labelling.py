@@ -14,12 +14,12 @@ from whenabouts.core.spans import Span, checked_span, clock_text, label_iou
 from whenabouts.labels.label import Label, sentence_of
 from whenabouts.labels.marks import contradictions, without_marks
 from whenabouts.library.catalogue import Entry
+from whenabouts.metrics.detection import MATCHING_IOU
 from whenabouts.projects.database import NotFound
 from whenabouts.projects.footage import Footage, Videos, fingerprint, is_utf8
 from whenabouts.projects.marks import AMONG, Change, Kind, Mark, MarkFile, Step
 from whenabouts.search.request import check_request
 
-SAME_MOMENT_FROM = 0.3  # the IoU at which a detection is counted as an event
 TO_CHECK = {"to_check": "the video has changed since this was labelled"}
 _VIDEO = "video, video_id, fingerprint, duration"
 
@@ -190,12 +190,12 @@ def new_mark(query: str, entry: Entry, span: tuple[float, float] | None, kind: K
 
 def is_same_moment(first: Span, second: Span) -> bool:
     overlap = first.start < second.end and second.start < first.end  # quick, for an import of thousands in one video
-    return overlap and label_iou([first], [second]) >= SAME_MOMENT_FROM
+    return overlap and label_iou([first], [second]) >= MATCHING_IOU
 
 
 def _verdict(marks: Sequence[Mark], span: Span) -> Mark | None:
     overlaps = {mark: label_iou([mark.span], [span]) for mark in marks if mark.kind != "absent"}
-    if overlaps and overlaps[best := max(overlaps, key=overlaps.__getitem__)] >= SAME_MOMENT_FROM:
+    if overlaps and overlaps[best := max(overlaps, key=overlaps.__getitem__)] >= MATCHING_IOU:
         return best
     return next((mark for mark in marks if mark.kind == "absent"), None)
 

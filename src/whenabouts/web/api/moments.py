@@ -88,7 +88,8 @@ def routes(project: Project) -> APIRouter:
         moments = []
         for chosen in asked.moments:
             entry = project.footage.entry(chosen.video_id)
-            fields = chosen.model_dump(exclude={"moved_to"}) | {"recorded": _time(chosen.recorded)}
+            fields = chosen.model_dump(exclude={"moved_to"})
+            fields["recorded"] = _time(chosen.recorded)
             span = checked_span(*(chosen.moved_to or (chosen.start, chosen.end)), entry.duration)
             moments.append(moved(Moment(**fields, video=entry.name, path=entry.path), span))
         return moment_file("moments", asked.format, moments, asked.query)

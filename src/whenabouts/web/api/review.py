@@ -109,6 +109,7 @@ def _state(project: Project) -> ReviewState:
         flagged_decided=sum(finding.flagged for finding in findings),
         decided={action: actions[action] for action in get_args(Action)},
         undecided_corrections=len(edition.corrections.keys() - {finding.label.qid for finding in findings}),
+        lag_share=summary.lag_share,
         shift_by=summary.shift_by,
         can_shift=bool(unshifted),
         stray=len(stored) - len(decisions),

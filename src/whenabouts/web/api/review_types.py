@@ -32,6 +32,7 @@ class ReviewState(BaseModel):
     flagged_decided: int
     decided: dict[Action, int]
     undecided_corrections: int = Field(description="The audit's confident corrections of labels with no decision.")
+    lag_share: float = Field(description="The share of the labels that run late, or early, by much the same time.")
     shift_by: float | None = Field(description="Where the labels share a lag, the correction is to add these seconds.")
     can_shift: bool = Field(description="The project holds labels that have not been given that shift.")
     stray: int = Field(description="Decisions on labels that the audit no longer holds: stored, but not applied.")

@@ -3,7 +3,7 @@
 import { make } from "./dom.js";
 import { capitalised, forThePage } from "./wording.js";
 
-export class Refusal extends Error {
+class Refusal extends Error {
   /** @param {string} message @param {number} status 0 where the server did not answer. */
   constructor(message, status) {
     super(message);

@@ -97,7 +97,7 @@ function showProgress() {
   const isShifted = state.of_project && state.shift_by !== null && !state.can_shift;
   const summary = isShifted
     ? "The labels have been moved since this audit. Audit them again under Teach."
-    : (state.too_weak || !state.flagged) && state.in_plain_words.join(" ");
+    : (state.too_weak || state.lag_share || !state.flagged) && state.in_plain_words.join(" ");
   showText(byId("review-caveat"), [summary, state.stray && stray].filter(Boolean).join(" "));
   const verb = state.can_shift ? "Move them all" : "Export them";
   showText(byId("shift"), !isShifted && state.shift_by && `${verb} ${shiftText(state.shift_by)}`);

@@ -191,6 +191,7 @@ interface ReviewState {
   flagged_decided: number;
   decided: Record<Action, number>;
   undecided_corrections: number;
+  lag_share: number;
   shift_by: number | null;
   can_shift: boolean;
   stray: number;
