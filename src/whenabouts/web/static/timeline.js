@@ -31,7 +31,7 @@ export class Timeline {
   #lanes = make("div.lanes");
   #dragging = false;
   #drawings = [drawing(), drawing()];
-  #editor = make("div.lane.editor.chosen");
+  #editor = make("div");
   #ruler = make("div.lane.ruler.figures", { ariaHidden: "true" });
   #window = make("i.bar");
   #overviewName = make("span.quiet", {}, "Overview");
@@ -52,22 +52,24 @@ export class Timeline {
     this.#bars = [];
     const rows = lanes.flatMap(({ name, tone, bars }) => {
       const drawn = bars.map(({ span, text, tone: own = tone, pick }) => {
-        const bar = place(make(`i.bar.${own}`, { title: spanText(span), onclick: pick }, text), span, this.#view);
+        const words = text && make("span", {}, text);
+        const bar = place(make(`i.bar.${own}`, { title: spanText(span), onclick: pick }, words), span, this.#view);
         this.#bars.push([bar, span]);
         return bar;
       });
-      return [make(`span.toned.cropped.text.${tone}`, { title: name }, name), make("div.lane", {}, ...drawn)];
+      return [make(`span.toned.text.${tone}`, { title: name }, name), make("div.lane", {}, ...drawn)];
     });
     this.#lanes.replaceChildren(...rows);
   }
 
   /** @param {number} duration @param {Layout} layout */
-  show(duration, { focus, lanes, editorName, withCurve = false, drawable = false }) {
+  show(duration, { focus, lanes, editorName, editorTone = "chosen", withCurve = false, drawable = false }) {
     [this.#duration, this.#curve, this.#drawable] = [duration, null, drawable];
     this.setLanes(lanes);
+    this.#editor.className = `lane editor ${editorTone}`;
     this.#editor.classList.toggle("drawable", drawable);
     this.#editor.classList.toggle("tall", withCurve);
-    const editor = [make(`span.toned.${withCurve ? "given" : "chosen"}`, {}, editorName), this.#editor];
+    const editor = [make(`span.toned.${withCurve ? "given" : editorTone}`, {}, editorName), this.#editor];
     const scale = [make("span"), this.#ruler, this.#overviewName, this.#overview];
     this.element.replaceChildren(this.#lanes, ...editor, ...scale, this.#playhead);
     const [start, end] = [Math.min(...focus.map((span) => span[0])), Math.max(...focus.map((span) => span[1]))];
@@ -112,8 +114,7 @@ export class Timeline {
   /** Put the start (side 0) or end (1) of the nearest span at the playhead. Past its other end, the span moves.
    * @param {number} side */
   markAtPlayhead(side) {
-    const distances = this.spans.map(([start, end]) => Math.max(start - this.#time, this.#time - end));
-    const at = distances.indexOf(Math.min(...distances));
+    const at = this.#nearestSpan();
     const [span, time] = [this.spans[at], tidy(this.#time)];
     if (side ? time <= span[0] : time >= span[1]) {
       const length = span[1] - span[0];
@@ -122,6 +123,19 @@ export class Timeline {
     }
     this.#moveEnd(at, side, time);
     this.focusHandle(at, side);
+  }
+
+  /** The last one stays. */
+  removeSpan(at = this.#nearestSpan()) {
+    if (this.spans.length < 2) return;
+    this.setSpans(this.spans.toSpliced(at, 1));
+    this.onEdit();
+    this.focusHandle();
+  }
+
+  #nearestSpan() {
+    const distances = this.spans.map(([start, end]) => Math.max(start - this.#time, this.#time - end));
+    return distances.indexOf(Math.min(...distances));
   }
 
   focusHandle(at = 0, side = 0) {
@@ -152,9 +166,7 @@ export class Timeline {
     if (step) {
       this.onSeek(this.#moveEnd(at, side, this.spans[at][side] + step), side === 1);
     } else if (["Delete", "Backspace"].includes(event.key) && this.spans.length > 1) {
-      this.setSpans(this.spans.toSpliced(at, 1));
-      this.onEdit();
-      this.focusHandle();
+      this.removeSpan(at);
     } else return;
     event.preventDefault();
   }
