@@ -36,7 +36,7 @@ from whenabouts.text.spacy_model import load_parser
 SPAN_SHARES = {"home": 1.0, "cctv": 1.0, "falls": 0.3, "captions": 12.0}
 DECISIVENESS = 1.5  # a likelihood's weights give long, safe spans; sharper ones overlap the truth more
 OTHER_VIDEOS, COMMON_NOUN = 4, 20
-WEB_SEARCH_SIZES, LISTED, WEIGHT_OF_THE_NEXT = (4, 16, 64, 490), 10, 0.7
+WEB_SEARCH_SIZES, LISTED, WEIGHT_OF_THE_NEXT = (4, 16, 64, 500), 10, 0.7
 
 
 def batches(features, questions):
@@ -115,7 +115,7 @@ def presence_examples(features, questions):
 
 
 def searches(footage):
-    """By folder: (terms, truth) for sets of searches, as `(sentences, videos)`. Half are for what is absent."""
+    """By folder: (terms, truth) for sets of searches, as `(sentences, videos)`."""
 
     def among(folder, sentences):
         held, videos = {(label.query, label.video) for label in footage.labels[folder]}, footage.videos(folder)
@@ -125,12 +125,12 @@ def searches(footage):
 
     sentences = {folder: sorted({label.query for label in own}) for folder, own in footage.labels.items()}
     terms, truth = among("web", sentences["web"])
-    # The true clip comes first for every other sentence, and last for the rest.
+    # The true clip comes first for every other sentence, and last for the rest, so only the largest search has all.
     keys = torch.rand(truth.shape, generator=torch.Generator().manual_seed(0))
     order = (keys + truth * (-1) ** torch.arange(len(truth))[:, None]).argsort(1)
     terms, truth = terms.take_along_dim(order[..., None], 1), truth.gather(1, order)
     found = {"web": [(terms[:, :size], truth[:, :size]) for size in WEB_SEARCH_SIZES]}
-    for folder in *FOLDERS[1:], "drawn":
+    for folder in *FOLDERS[1:], "drawn":  # as many searches for what is absent as for what is there
         found[folder] = [among(folder, asked) for asked in (sentences[folder], sentences["web"][::2])]
     return found
 

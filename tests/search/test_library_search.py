@@ -63,7 +63,8 @@ def test_no_match_exits_with_one_and_zero_always_lists(world, tmp_path, command)
 def test_contenders_are_listed_only_in_a_large_search_where_one_stands_out_but_none_is_sure():
     assert default_min_score(1, best=0.45) == default_min_score(4, best=0.6) == 0.5
     assert default_min_score(500, best=0.3) < 0.05
-    assert default_min_score(20, best=0.3) == default_min_score(1e6, best=0.1) == 0.5
+    assert default_min_score(20, best=0.25) == default_min_score(1e6, best=0.05) == 0.5
+    assert default_min_score(1, best=0.51) < 0.49
     assert default_min_score(1e6, best=0.9) == 0.5
 
 

@@ -124,6 +124,9 @@ def test_suggest_writes_what_is_not_labelled_yet_and_keeps_a_corrected_file(feat
     whenabouts.suggest(first(4), features=features, top=4, out=out)
     spans = {query: [it for label in labels.read(out) if label.query == query for it in label.spans] for query in TRUTH}
     assert all(true_middles(query)[4:] == middles(own) for query, own in spans.items())
+    header, row, *rest = out.read_text().splitlines()
+    out.write_text("\n".join([header, row + "x", *rest]))
+    assert [len(label.wrong) for label in labels.read(out)] == [1, 0, 0, 0]
     out.write_text(out.read_text().replace("event A", "event C"))
     with pytest.raises(WhenaboutsError, match="overwrite"):
         whenabouts.suggest(first(4), features=features, out=out)

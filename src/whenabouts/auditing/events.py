@@ -10,7 +10,7 @@ from whenabouts.core.spans import Span, label_iou
 from whenabouts.inference.taught import THRESHOLD
 from whenabouts.labels.label import Label, sentence_of
 from whenabouts.library.recipe import FeatureSource
-from whenabouts.training.classes import Teaching
+from whenabouts.training.classes import FittedClasses
 from whenabouts.training.excerpts import video_digest
 from whenabouts.training.teaching import bare_model, teach_classes
 
@@ -51,7 +51,7 @@ def doubted_events(labels: Sequence[Label], features: FeatureSource, seed: int) 
     return sorted(found, key=lambda label: -label.extra["score"])
 
 
-def _held_out_events(teaching: Teaching, videos: dict[int, str]) -> Iterator[tuple[str, str, Span, float]]:
+def _held_out_events(teaching: FittedClasses, videos: dict[int, str]) -> Iterator[tuple[str, str, Span, float]]:
     lessons = teaching.taught.lessons
     for excerpt in lessons.excerpts():
         video, step = videos[int(lessons.videos[excerpt.start])], float(lessons.seconds[excerpt.start])

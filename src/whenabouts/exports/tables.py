@@ -41,7 +41,7 @@ def _table(moments: Sequence[Moment], query: str) -> str:
     columns = [_aligned(column, ">") for column in zip(*times, strict=True)]
     if any(moment.recorded for moment in moments):
         columns.append(_aligned(["recorded", *map(_time_of_day, moments)], "<"))
-    columns.append(_aligned(["video", *(printable(_from_here(moment)) for moment in moments)], "<"))
+    columns.append(_aligned(["video", *(printable(video_from_here(moment)) for moment in moments)], "<"))
     if any(moment.query for moment in moments):
         columns.append(_aligned(["query", *(printable(moment.query or "") for moment in moments)], "<"))
     if any(moment.note for moment in moments):
@@ -55,7 +55,7 @@ def totals(moments: Sequence[Moment]) -> str:
     """How often and for how long each query happens: in each video, and in all where there are several."""
     lengths: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for moment in moments:
-        lengths[moment.query or ""][_from_here(moment)].append(moment.end - moment.start)
+        lengths[moment.query or ""][video_from_here(moment)].append(moment.end - moment.start)
     rows = [("count", "time", "query", "video")]
     for query, by_video in lengths.items():
         in_all = [("(all)", list(chain.from_iterable(by_video.values())))] * (len(by_video) > 1)
@@ -74,7 +74,7 @@ def _aligned(cells: Sequence[str], side: Literal["<", ">"]) -> list[str]:
     return [f"{cell:{side}{width}}" for cell in cells]
 
 
-def _from_here(moment: Moment) -> str:
+def video_from_here(moment: Moment) -> str:
     if moment.path and moment.path.is_relative_to(Path.cwd()):
         return str(moment.path.relative_to(Path.cwd()))
     return moment.video
@@ -95,6 +95,6 @@ def _csv(moments: Sequence[Moment], query: str) -> str:
 def _vtt(moments: Sequence[Moment], query: str) -> str:
     """A cue for each moment, in order of time; where there are several videos each cue names its own."""
     several = len({moment.video for moment in moments}) > 1
-    texts = (f"{m.query or query} ({_from_here(m)})" if several else m.query or query for m in moments)
+    texts = (f"{m.query or query} ({video_from_here(m)})" if several else m.query or query for m in moments)
     cues = [(Span(m.start, m.end), printable(text)) for m, text in zip(moments, texts, strict=True)]
     return VTT_HEADER + webvtt(cues).removeprefix("WEBVTT")

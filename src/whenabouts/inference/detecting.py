@@ -7,14 +7,12 @@ import numpy as np
 from whenabouts.core.console import progress
 from whenabouts.core.spans import ScoredSpan
 from whenabouts.inference.composing import locate_sentences
-from whenabouts.inference.locating import Request
+from whenabouts.inference.locating import MOST_OCCURRENCES, Request
 from whenabouts.inference.model import Model
 from whenabouts.inference.query import Query, understand
 from whenabouts.inference.routing import readers_of
 from whenabouts.inference.search_size import given_the_search
 from whenabouts.library.recipe import FeatureSource
-
-MOST_IN_A_WINDOW = 32
 
 
 def occurrences(
@@ -40,7 +38,7 @@ def occurrences(
                 reader = understood[asked[0]][0]
                 windows = reader.windowing.cut(features, video, duration)
                 requests = [Request(understood[query][1], windows) for query in asked]
-                answers = locate_sentences(reader, features, requests, MOST_IN_A_WINDOW * len(windows))
+                answers = locate_sentences(reader, features, requests, MOST_OCCURRENCES * len(windows))
                 found |= {query: given_the_search([each])[0] for query, each in zip(asked, answers, strict=True)}
             for query in queries:
                 table = found[query].table

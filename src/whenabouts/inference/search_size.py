@@ -16,7 +16,8 @@ from whenabouts.settings.fitted import FITTED
 
 OVERLAP_WEIGHT = 0.5  # of a window of a long video, whose rows are in two
 SMALL_SEARCH = 4  # windows
-LEAST_BEST, LEAST_BEST_DECLINE = 0.2, 0.2  # the best score needed in any search, and the power of size that leads there
+LEAST_BEST = 0.1  # the score that the best moment needs in the largest search
+NEARLY = 0.9  # of the best score: occurrences as alike as that are listed together or not at all
 
 
 def default_min_score(windows: float, best: float) -> float:
@@ -24,8 +25,8 @@ def default_min_score(windows: float, best: float) -> float:
     best stands out as a look-alike seldom does, its close rivals are listed with it.
     """
     size = max(1, windows / SMALL_SEARCH)
-    is_telling = best >= max(LEAST_BEST, 0.5 * size**-LEAST_BEST_DECLINE)
-    return min(0.5, max(best**3, 0.5 / size)) if is_telling else 0.5
+    is_telling = best >= max(LEAST_BEST, 0.5 / math.cbrt(size))
+    return min(0.5, NEARLY * best, max(best**3, 0.5 / size)) if is_telling else 0.5
 
 
 def given_the_search(found: Sequence[Located], unread: int = 0) -> list[Located]:

@@ -18,6 +18,7 @@ from whenabouts.core.rows import row_edges
 from whenabouts.core.spans import ScoredSpan, clock_text
 from whenabouts.core.storage import StrPath, check_drawing_name, listed
 from whenabouts.exports.clips import save_clips
+from whenabouts.exports.tables import video_from_here
 from whenabouts.library.catalogue import Library
 from whenabouts.search.files import encode_changed, encoded
 from whenabouts.search.period import When, period
@@ -163,8 +164,8 @@ def _report(found: Found, is_default: bool) -> None:
             log.warning("%s is missing; if it has moved, index its new folder", path)
     if not found.moments:
         nearest = "".join(
-            f": the nearest, at {clock_text(best.start)} in {best.video}, scores {best.score:.2f} of the "
-            f"{0.5 if best.note else found.min_score:.2f} needed ({setting('min_score', 0)} lists it)"
+            f": the nearest, at {clock_text(best.start)} in {video_from_here(best)}, scores {best.score:.2f} "
+            f"of the {0.5 if best.note else found.min_score:.2f} needed ({setting('min_score', 0)} lists it)"
             for best in found.doubtful[:1]
         )
         log.warning("no confident match%s", nearest)

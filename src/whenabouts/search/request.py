@@ -1,16 +1,16 @@
 """What may be asked of a search. Checked before anything slow is loaded or encoded."""
 
 from whenabouts.core.errors import WhenaboutsError, setting
+from whenabouts.labels.limits import QUERY_CHARACTERS
 from whenabouts.search.stills import Picture
 
 MOST_MOMENTS = 1000
-LONGEST_QUERY = 10_000
 
 
 def check_request(query: str | Picture, top: int, min_score: float | None) -> None:
     if isinstance(query, str):
-        if len(query) > LONGEST_QUERY:
-            raise WhenaboutsError(f"the sentence has {len(query):,} characters; the limit is {LONGEST_QUERY:,}")
+        if len(query) > QUERY_CHARACTERS:
+            raise WhenaboutsError(f"the sentence has {len(query):,} characters; the limit is {QUERY_CHARACTERS:,}")
         if not query.strip():
             raise WhenaboutsError('the sentence is blank; say what happens, as in "a dog jumps into the lake"')
         if query.encode(errors="replace").decode() != query:

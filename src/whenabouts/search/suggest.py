@@ -1,8 +1,11 @@
 """`whenabouts.suggest`: the moments that are most worth labelling next."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import Unpack
 
 from whenabouts.core.device_choice import on_device
@@ -23,6 +26,7 @@ from whenabouts.training.excerpts import MOST_QUERIES
 from whenabouts.training.teaching import model_of_classes
 
 _LEAST_SCORE = 0.001
+_MOST_LENGTHS = 4  # of its longest example: a longer moment is a whole video that is like nothing labelled
 
 
 @on_device
@@ -66,7 +70,8 @@ def suggest(
     chosen = worth_labelling(model, given.features, durations, queries, given.labels, top)
     if out is not None and chosen:
         with output.writing():
-            write(chosen, out, overwrite=True)
+            column = {"wrong": ""} if Path(out).suffix.lower() in (".csv", ".tsv") else {}  # for the user's marks
+            write([replace(each, extra={**each.extra, **column}) for each in chosen], out, overwrite=True)
     return chosen
 
 
@@ -80,12 +85,16 @@ def worth_labelling(
 ) -> list[Label]:
     """Likely occurrences teach most: a true one is a new example, and a false one the worst kind of mistake."""
     answered: dict[tuple[str, str], list[Span]] = defaultdict(list)
+    lengths: dict[str, list[float]] = defaultdict(list)
     for label in labelled:
+        lengths[label.sentence] += [span.length for span in label.spans]
         everywhere = [Span(0, durations[label.video])] * label.absent
         answered[label.video, label.sentence] += [*label.spans, *label.wrong, *everywhere]
+    longest = {sentence: max(own) for sentence, own in lengths.items() if own}
     open_ones: dict[str, dict[str, list[ScoredSpan]]] = {query: defaultdict(list) for query in queries}
     for video, query, span in occurrences(model, features, durations, queries, _LEAST_SCORE):
-        if not any(it.start < span.end and span.start < it.end for it in answered[video, sentence_of(query)]):
+        is_answered = any(it.start < span.end and span.start < it.end for it in answered[video, sentence_of(query)])
+        if not is_answered and span.end - span.start <= _MOST_LENGTHS * longest.get(sentence_of(query), math.inf):
             open_ones[query][video].append(span)
     turns = []
     for query, by_video in open_ones.items():

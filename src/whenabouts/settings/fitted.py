@@ -40,11 +40,11 @@ class ScoreWeights:
 class SearchWeights:
     """Of the terms that are added to a window's logit in a search of many."""
 
-    log_size: float = -0.65
-    evidence: float = -0.2
+    log_size: float = -0.44
+    evidence: float = -0.21
     """The logit itself."""
-    bias: float = 0.15
-    lead: float = 0.64
+    bias: float = -0.46
+    lead: float = 0.68
     """Over the best window, so never above zero."""
 
 

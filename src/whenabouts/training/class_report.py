@@ -17,7 +17,7 @@ from whenabouts.library.recipe import Recipe
 from whenabouts.metrics.blind import blind_moments
 from whenabouts.metrics.detection import MATCHING_IOU, ClassScores, class_scores
 from whenabouts.metrics.recall import MAP_MOMENTS, score
-from whenabouts.training.classes import Teaching
+from whenabouts.training.classes import FittedClasses
 from whenabouts.training.excerpts import runs_of
 
 MOST_PAIRS = 2000  # of an excerpt and a class, on which the words alone are tried
@@ -47,7 +47,7 @@ class _Excerpts:
         return self.by_name[video][first:last]
 
 
-def report_on(teaching: Teaching, model: Model) -> ClassReport:
+def report_on(teaching: FittedClasses, model: Model) -> ClassReport:
     labels: list[Label] = []
     taught, found, seconds, rows = teaching.taught, [], {}, {}
     for number, excerpt in enumerate(taught.lessons.excerpts()):

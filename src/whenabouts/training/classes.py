@@ -26,13 +26,13 @@ LEAST_STRANGE, STRANGER = 0.25, 3  # in 1 - cosine: at least this, and this many
 
 
 @dataclass(frozen=True)
-class Teaching:
+class FittedClasses:
     taught: Taught
     held_out: Tensor
     """`(steps, classes)`: the curves over the lessons, each step's from weights that never saw its fold."""
 
 
-def teach(names: Sequence[str], lessons: Lessons, pooled: int, words: Tensor | None, seed: int) -> Teaching:
+def teach(names: Sequence[str], lessons: Lessons, pooled: int, words: Tensor | None, seed: int) -> FittedClasses:
     """`words` is `(width, classes)`: the direction of each name, where rows and sentences share a space."""
     rows, excerpts, folds = lessons.rows.float(), lessons.excerpts(), folds_of(lessons, seed)
     centre = rows.mean(0)
@@ -59,7 +59,7 @@ def teach(names: Sequence[str], lessons: Lessons, pooled: int, words: Tensor | N
     description = TaughtDescription(
         classes=tuple(classes), pooled=pooled, least_familiar=-1 if words is None else least
     )
-    return Teaching(Taught(description, weights.contiguous(), centre, anchors, lessons), curves)
+    return FittedClasses(Taught(description, weights.contiguous(), centre, anchors, lessons), curves)
 
 
 def _with_exclusions(lessons: Lessons) -> Tensor:

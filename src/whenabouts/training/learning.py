@@ -46,7 +46,7 @@ class Trained:
     @property
     def verdict(self) -> str | None:
         """Where training did not help: that, and what to do about it."""
-        return verdict_on(self.scores, self.classes)
+        return verdict_on(self.scores, self.classes, self.untrained_classes)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from whenabouts.labels.label import Label, sentence_of
 from whenabouts.library.recipe import FeatureSource
 from whenabouts.library.row_statistics import RowStatistics
 from whenabouts.settings.training import Settings
-from whenabouts.training.classes import Teaching, teach
+from whenabouts.training.classes import FittedClasses, teach
 from whenabouts.training.excerpts import class_names, lessons_of, merged, rows_to_a_step
 
 
@@ -39,7 +39,7 @@ def teach_classes(
     features: FeatureSource,
     complete: bool = False,
     earlier: Taught | None = None,
-) -> Teaching | None:
+) -> FittedClasses | None:
     """None where no query has enough examples."""
     names = list(earlier.names if earlier else ())
     names += [name for name in class_names(labels, complete) if sentence_of(name) not in map(sentence_of, names)]

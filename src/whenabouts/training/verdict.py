@@ -13,8 +13,12 @@ def beats(scores: Mapping[str, Mapping[str, float]], baseline: str) -> bool:
     return baseline not in scores or scores["trained"]["mAP"] > scores[baseline]["mAP"]
 
 
-def verdict_on(scores: Mapping[str, Mapping[str, float]], classes: Mapping[str, ClassScores]) -> str | None:
-    if not beats(scores, "training-free"):
+def verdict_on(
+    scores: Mapping[str, Mapping[str, float]], classes: Mapping[str, ClassScores], untrained: Mapping[str, ClassScores]
+) -> str | None:
+    # The words alone may rank a class's moments as well, and yet list none of them.
+    lists_better = sum(classes[name].f1 - each.f1 for name, each in untrained.items()) > 0
+    if not beats(scores, "training-free") and not lists_better:
         return f"The model is no better than no training, so `find` does as well without it. {_MORE}"
     if not beats(scores, "blind"):
         check = "Check that the labels' times belong to these videos (`whenabouts audit`)."

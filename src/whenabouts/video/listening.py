@@ -14,7 +14,7 @@ from whenabouts.video.files import UnreadableVideo
 from whenabouts.video.opening import check_length, open_container, picture_tracks
 
 _BLOCK_SECONDS = 4  # converting each small frame by itself would cost more than decoding it
-_RUN_UP_SECONDS = 2  # a decoder needs a few packets to settle
+RUN_UP_SECONDS = 2  # a decoder needs a few packets to settle
 _ALLOWED_DRIFT = 0.1  # containers round their times
 
 Block = NDArray[np.float32]
@@ -72,9 +72,9 @@ def _decoded(container: InputContainer, start: float) -> Iterator[tuple[float, a
     if (stream := main_sound(container)) is None:
         return
     zero, tick = player_zero(container), float(stream.time_base or 0)
-    if start > _RUN_UP_SECONDS:
+    if start > RUN_UP_SECONDS:
         with suppress(av.FFmpegError):
-            container.seek(round((zero + start - _RUN_UP_SECONDS) * av.time_base))
+            container.seek(round((zero + start - RUN_UP_SECONDS) * av.time_base))
     queue, form, begun, expected = av.AudioFifo(), None, 0.0, -np.inf
     for frame in _frames(container, stream):
         due = max(expected, 0.0) if frame.pts is None else frame.pts * tick - zero

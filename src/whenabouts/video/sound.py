@@ -6,11 +6,10 @@ from contextlib import suppress
 import av
 import numpy as np
 
-from whenabouts.video.listening import main_sound
+from whenabouts.video.listening import RUN_UP_SECONDS, main_sound
 from whenabouts.video.reader import Reader
 from whenabouts.video.writing import SAMPLE_RATE, Samples
 
-_RUN_UP_SECONDS = 2
 """Sound may be stored ahead of its picture, and a decoder needs a few packets to settle."""
 _ALLOWED_DRIFT = SAMPLE_RATE // 25
 
@@ -47,7 +46,7 @@ def _decoded(reader: Reader, start: float) -> Iterator[tuple[int | None, Samples
     if stream is None:
         return
     resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
-    for packet in reader.packets(start - _RUN_UP_SECONDS):
+    for packet in reader.packets(start - RUN_UP_SECONDS):
         if packet.stream_index != stream.index:
             continue
         with suppress(av.FFmpegError):

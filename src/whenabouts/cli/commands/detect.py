@@ -70,6 +70,8 @@ def suggest(
 ) -> None:
     """Write the moments most worth labelling next, as a label file to correct."""
     if chosen := whenabouts.suggest(labels, out=out, model=model, top=top, overwrite=overwrite, **source):
-        log.info("Wrote %d to %s. Correct their times, and move each false one to wrong_windows.", len(chosen), out)
+        is_table = out.suffix.lower() in (".csv", ".tsv")
+        cure = "put an x under `wrong` for each false one" if is_table else "move each false one to wrong_windows"
+        log.info("Wrote %d to %s. Correct their times, and %s.", len(chosen), out, cure)
     else:
         log.warning("nothing is left to suggest: all that looks like these classes is labelled")
