@@ -97,7 +97,7 @@ class Taught:
             heights = np.where(is_familiar, curve.numpy(), -np.inf)
             table = taught.events(heights, row * pooled, top, least)[:, [0, 1, 2, 2]].clip(max=[duration] * 2 + [1, 1])
             by_row = taught.scores(heights).repeat(pooled)[: whole.last]
-            found.append(Located(table, [whole], table[:, -1:].max(0, initial=0), by_row, by_row, by_row, True))
+            found.append(Located(table, [whole], by_row, by_row, by_row, True))
         return found
 
 

@@ -40,10 +40,10 @@ class Settings(Section):
     epochs: PositiveInt | None = None
     """None trains until the held-out score stalls; a number runs that many, and keeps the best."""
     patience: PositiveInt = 2
-    batch_size: PositiveInt = 32
+    batch_size: PositiveInt = 48
     queries_per_pass: PositiveInt | None = None
     """Split each batch and accumulate its gradient, to fit in memory."""
-    learning_rate: PositiveFloat = 3e-3
+    learning_rate: PositiveFloat = 4.5e-3
     plateau_decay: float = Field(default=1.0, gt=0, le=1)
     """Multiplies the learning rate whenever the held-out score has stalled for `patience` epochs."""
     weight_decay: NonNegativeFloat = 0.5
