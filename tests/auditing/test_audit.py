@@ -55,16 +55,18 @@ def test_the_command_ranks_explains_and_corrects(tmp_path, command):
 def test_a_second_occurrence_is_no_error_but_a_missing_or_contradicted_one_is(tmp_path, shared_space):
     planted = plant(tmp_path, videos=70, seconds=40, twice=True, shared_space=shared_space)
     first, elsewhere = planted.labels[1], planted.labels[2]
-    absent = next(thing for thing in THINGS if thing not in {label.query for label in planted.labels[:3]})
-    extras = [
-        replace(planted.labels[0] if shared_space else first, qid="absent", query=absent),
-        replace(first, qid="contradicts", spans=elsewhere.spans),
-    ]
-    findings = {finding.label.qid: finding for finding in audit(planted, planted.labels + extras).findings}
-    if shared_space:
-        assert findings["absent"].reason == "sentence not in this video" and findings["absent"].suggested == ()
+    given, absent = [*planted.labels, replace(first, qid="contradicts", spans=elsewhere.spans)], range(3, 33, 3)
+    for qid in absent:
+        there = {label.query for label in given[qid : qid + 3]}
+        given[qid] = replace(given[qid], query=next(thing for thing in THINGS if thing not in there))
+    findings = {finding.label.qid: finding for finding in audit(planted, given).findings}
+    flagged = {qid for qid, finding in findings.items() if finding.flagged}
     assert findings["contradicts"].reason == "contradicts another label"
-    assert {qid for qid, finding in findings.items() if finding.flagged} == {"absent", "contradicts"}
+    assert {"contradicts"} < flagged <= {*absent, "contradicts"}
+    assert len({*absent} & {*list(findings)[:11]}) >= (10 if shared_space else 6)
+    if shared_space:
+        told = {(findings[qid].reason, findings[qid].suggested) for qid in flagged - {"contradicts"}}
+        assert told == {("sentence not in this video", ())}
 
 
 @pytest.mark.parametrize("share", [0.5, 1])

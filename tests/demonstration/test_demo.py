@@ -7,7 +7,7 @@ def test_the_demo_runs_the_whole_loop(tmp_path, command, monkeypatch):
     monkeypatch.setattr(demo, "VIDEOS", 6)
     monkeypatch.setattr(demo, "UNSEEN_VIDEOS", 2)
     outcome = command("demo", "--out", tmp_path / "demo", "--encoder", tiny_siglip(tmp_path / "encoder"))
-    assert outcome.status == 0 and "training-free" in outcome.out and "of 16 labels" in outcome.out
+    assert outcome.status == 0 and "training-free" in outcome.out and "16 labels" in outcome.out
     assert (tmp_path / "demo/audit/report.html").exists() and (tmp_path / "demo/model/training.png").exists()
 
 

@@ -16,6 +16,7 @@ from whenabouts.inference.query import understand
 from whenabouts.settings.presets import resolve
 from whenabouts.settings.published import PUBLISHED
 from whenabouts.studies.hln_measures import by_level
+from whenabouts.studies.runner import Study
 from whenabouts.training.fitting import fit
 
 MAP = {"clips": EVENTS, "lengths": [EVENTS], "kernel": 3, "layers": 1}
@@ -77,8 +78,9 @@ def test_the_hierarchy_beats_a_baseline_that_learned_to_neglect_the_main_clause(
     assert recall(trained(True), world, scenes) > max(0.93, recall(trained(False), world, scenes) + 0.08)
 
 
-def test_the_studys_measures_of_each_level(world, trained):
-    main, _, whole = levels = by_level(trained(True), [world.scene().label for _ in range(50)], world)
+def test_the_studys_measures_of_each_level(world, trained, tmp_path):
+    study = Study([], [world.scene().label for _ in range(50)], world, tmp_path, "plain", {}, [0])
+    main, _, whole = levels = by_level(trained(True), study)
     assert main["FP"] >= 100 * 2 / 20  # two of the twenty candidates outside the label are recurrences
     assert main["FN"] == whole["FN"] == 0
     assert sum(level["R1@0.7"] for level in levels) == pytest.approx(100)

@@ -54,6 +54,14 @@ def test_default_trusts_clean_labels(planted):
     assert trained.distrusted < 0.05 and trained.scores["trained"]["R1@0.7"] > 90 and trained.held_out == 240
 
 
+@pytest.mark.parametrize("kind", ["habits", "rounded-10"])
+def test_default_learns_errors_that_no_common_kind_describes(planted, kind):
+    trained = train(planted, corrupt_labels(planted.labels[:200], kind, 0.7, seed=0), epochs=8)
+    found = whenabouts.predict(planted.labels[200:], model=trained.model, features=planted.features)
+    print(whenabouts.evaluate(planted.labels[200:], found).scores)
+    assert whenabouts.evaluate(planted.labels[200:], found).scores["R1@0.7"] > 85
+
+
 def test_ctr_learns_from_noisy_and_missing_spans(planted):
     labels = corrupt_labels(corrupt_labels(planted.labels[:180], "random", 0.3, seed=0), "removed", 0.2, seed=1)
     trained = train(planted, labels, objective="iou", epochs=14, **{"teaching.warm_up": 10})

@@ -16,14 +16,14 @@ from whenabouts.inference.decoder import Beliefs
 from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores
 from whenabouts.training import label_noise
-from whenabouts.training.cross_teaching import CrossTeaching, suspicion
+from whenabouts.training.cross_teaching import BLIND_SPOT, WRONG_BELOW_IOU, CrossTeaching, suspicion
 from whenabouts.training.error_kinds import chances_of, effects
 from whenabouts.training.fitting import Fitted
-from whenabouts.training.label_noise import Evidence, Noise
+from whenabouts.training.label_noise import Evidence, Noise, Verdict
 from whenabouts.training.method import JUDGED_AT_ONCE
 from whenabouts.training.objectives import rows_inside, span_ious
 
-WRONG_IN_THE_BLIND_SPOT = 0.35  # of the labels that a judge may merely fail to understand
+WRONG_IN_THE_BLIND_SPOT = 0.12  # of the careful-looking labels that a weak judge wholly disagrees with
 USUAL_LOG_ODDS = -1.5  # of a label being wrong
 WRONG_AMONG_RECURRENCES = 0.25
 RECURRENCE_RAMP = 0.55, 0.8  # a label's relevance, from the video's usual (0) to the judge's own answer's (1)
@@ -79,12 +79,13 @@ def judge_labels(fitted: Fitted, method: CrossTeaching) -> dict[int, Judgement]:
 @torch.no_grad()
 def _opinions(method: CrossTeaching, judge: Model, examples: list[int], noise: Noise) -> Iterator[_Opinion]:
     blind_spot = method.blind_spot
+    elsewhere = (1 - blind_spot / BLIND_SPOT) / 2  # weak judges are too unsure of absence to rely on it alone
     for indices in method.dataset.batches(examples, JUDGED_AT_ONCE):
         batch = method.dataset.batch(indices)
         scores = method.scores_of(judge, batch)
         chances = chances_of(scores, batch)
         strict, lenient = (label_noise.judge(scores, batch, chances, noise, each) for each in (0, blind_spot))
-        doubts = suspicion(scores, batch, lenient).lerp(suspicion(scores, batch, strict), WRONG_IN_THE_BLIND_SPOT)
+        doubts = _doubts(scores, batch, lenient, blind_spot)
         # A label's several spans are not the independent witnesses that the verdict takes them for.
         doubts = (USUAL_LOG_ODDS + (doubts.logit(1e-7) - USUAL_LOG_ODDS) / batch.spans.counts.sqrt()).sigmoid()
         presence = judge.presence(batch.inputs, scores)
@@ -97,8 +98,9 @@ def _opinions(method: CrossTeaching, judge: Model, examples: list[int], noise: N
         unseen, misplaced = (-presence).exp().clamp(max=STRONGEST_ABSENCE), strict.kinds[:, -1]
         if_misplaced = ABSENT_AMONG_MISPLACED * allowing_for_blindness(unseen)
         absent = doubts * misplaced * if_misplaced / (1 + if_misplaced)
-        # An absent sentence's span has no more to do with the video than a misplaced one has.
-        odds = allowing_for_blindness(unseen * misplaced / noise.priors(batch.agreement, batch.labellers)[:, -1])
+        # An absent sentence's span lies anywhere, as a misplaced one does, or on some other event.
+        anywhere = misplaced / noise.priors(batch.agreement, batch.labellers)[:, -1]
+        odds = allowing_for_blindness(unseen * anywhere.lerp(torch.ones_like(anywhere), elsewhere))
         shifts = effects(noise.habits)[0].to(doubts)
         shift = lenient.kinds @ shifts * batch.spans.max(batch.spans.times.diff()[:, 0])
         numbers = torch.stack([doubts, absent, lenient.kinds @ shifts.sign(), shift, odds], dim=1).tolist()
@@ -107,6 +109,14 @@ def _opinions(method: CrossTeaching, judge: Model, examples: list[int], noise: N
             example = method.dataset.examples[index]
             moved = tuple(map(Span._make, (spans.astype(float) + example.window.start).tolist()))
             yield _Opinion(example.label, judge, Judgement(row[0], row[1], moved, sureness, row[2], row[3]), row[4])
+
+
+def _doubts(scores: Scores, batch: LabelledBatch, verdict: Verdict, blind_spot: float) -> Tensor:
+    """A weak judge cannot tell one kind of error from another, so its plain disagreement counts beside the verdict."""
+    doubts = suspicion(scores, batch, verdict)
+    disagreement = (verdict.belief * (batch.spans.max(span_ious(scores, batch.spans)) < WRONG_BELOW_IOU)).sum(1)
+    if_weak = (doubts * disagreement).lerp(torch.ones_like(doubts), WRONG_IN_THE_BLIND_SPOT * disagreement**3)
+    return doubts.lerp(if_weak, blind_spot / BLIND_SPOT)
 
 
 def _recurrences(scores: Scores, batch: LabelledBatch, judge: Model) -> Tensor:

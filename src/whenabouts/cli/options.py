@@ -142,7 +142,8 @@ def parse_changes(assignments: list[str] | None) -> dict[str, Any]:
 
 def as_option(name: str, value: object) -> str:
     """A verb's keyword and its value, as they are typed on the command line."""
-    option = "--" + {"columns": "column", "settings": "set", "tiers": "tier"}.get(name, name).replace("_", "-")
+    other_names = {"columns": "column", "queries": "query", "settings": "set", "start_from": "from", "tiers": "tier"}
+    option = "--" + other_names.get(name, name).replace("_", "-")
     if isinstance(value, dict):
         return " ".join(f"{option} {key}={item}" for key, item in value.items())
     if isinstance(value, bool):

@@ -72,7 +72,7 @@ def detect(
     least = THRESHOLD if min_score is None else min_score
     if not (asked := asked or list(model.classes if model else ())):
         cause = "the model has no classes of its own" if model else f"there is no {setting('model')}"
-        raise WhenaboutsError(f"{cause}, so say what to look for, with `--query` or `queries`")
+        raise WhenaboutsError(f"{cause}, so say what to look for, with {setting('queries')}")
     if features:
         return _in_features(listed(features), encoder, model, asked, least)
     searcher = Searcher(library, model, encoder, subtitles=False, speech=False)

@@ -82,6 +82,7 @@ def fit(evidence: Evidence, labellers: int, with_any_habits: bool) -> tuple[Nois
 def _telling_habits(log_ratios: Tensor, labellers: Tensor) -> Tensor:
     """The habit of each labeller, or else of them all, that adds clearly to the kinds which explain them so far."""
     ratios, counts = log_ratios.clamp(max=30).exp(), labellers.bincount()
+    ratios[:, 0] = 1  # no error at either end is no habit, though it may fit better than `careful`
     gains = [torch.log1p(share * (ratios - 1)) for share in HABIT_SHARES]
     own = torch.stack([each.new_zeros(len(counts), each.shape[1]).index_add_(0, labellers, each) for each in gains])
     for sums, sizes in (own, counts), (own.sum(1, keepdim=True), counts.sum()):

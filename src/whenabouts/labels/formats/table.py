@@ -48,6 +48,8 @@ def write(labels: Sequence[Label], path: Path) -> None:
     own += [marks.ABSENT, marks.WRONG] * any(label.absent or label.wrong for label in labels)
     # A carried field must not pass for one of ours when the table is read again.
     reserved = {*own, "group", "videoduration", "videolength", *HEADERS["absent"], *HEADERS["wrong"]}
+    if marks.WRONG not in own and not any(label.extra.get("wrong") for label in labels):
+        reserved.remove("wrong")  # an empty column, for the user's own marks
     header = own + [f"other {key}" if name_and_unit(key)[0] in reserved else as_text(key) for key in others]
     # The byte-order mark is how Excel tells UTF-8.
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as stream:
