@@ -36,3 +36,8 @@ def test_an_action_is_told_from_its_things():
     assert read("a man is juggling")[0].is_bare_action
     assert not read("a man opens a box")[0].is_bare_action
     assert not read("a red box")[0].action
+
+
+def test_only_an_action_beyond_moving_must_lead_its_subject_moving_about():
+    sentences = "a white car drives by", "a woman is walking", "two cars crash", "a man is juggling"
+    assert [each[0].is_bare_action for each in meanings(sentences)] == [False, False, True, True]

@@ -7,6 +7,9 @@ from planted_events import plant
 import whenabouts
 from whenabouts.core.spans import Span
 from whenabouts.labels.noise import corrupt_labels
+from whenabouts.library.feature_files import open_features
+from whenabouts.settings.presets import resolve
+from whenabouts.training.fitting import fit
 
 WAYS = {"plain": {"co_teaching": False}, "default": {}, "ctr": {"objective": "iou", "teaching.warm_up": 1}}
 
@@ -54,12 +57,14 @@ def test_default_trusts_clean_labels(planted):
     assert trained.distrusted < 0.05 and trained.scores["trained"]["R1@0.7"] > 90 and trained.held_out == 240
 
 
-@pytest.mark.parametrize("kind", ["habits", "rounded-10"])
-def test_default_learns_errors_that_no_common_kind_describes(planted, kind):
-    trained = train(planted, corrupt_labels(planted.labels[:200], kind, 0.7, seed=0), epochs=8)
-    found = whenabouts.predict(planted.labels[200:], model=trained.model, features=planted.features)
-    print(whenabouts.evaluate(planted.labels[200:], found).scores)
-    assert whenabouts.evaluate(planted.labels[200:], found).scores["R1@0.7"] > 85
+@pytest.mark.parametrize(
+    ("kind", "ratio", "fewest", "most"), [("habits", 0.7, 3, 8), ("rounded-10", 0.7, 1, 2), ("habits", 0, 0, 0)]
+)
+def test_default_learns_the_habits_that_the_labels_show(planted, kind, ratio, fewest, most):
+    features, settings = open_features([planted.features]), resolve("default", planted.settings | {"epochs": 6})
+    fitted = fit(corrupt_labels(planted.labels[:200], kind, ratio, seed=0), features, settings)
+    assert fewest <= len(fitted.method.noise.habits) <= most
+    assert recall(planted, fitted.model, planted.labels[200:], "R1@0.7") > 85
 
 
 def test_ctr_learns_from_noisy_and_missing_spans(planted):

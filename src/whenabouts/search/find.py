@@ -163,14 +163,7 @@ def _report(found: Found, is_default: bool) -> None:
         if path and not path.exists():
             log.warning("%s is missing; if it has moved, index its new folder", path)
     if not found.moments:
-        nearest = "".join(
-            f": the nearest, at {clock_text(best.start)} in {video_from_here(best)}, scores {best.score:.2f} "
-            f"of the {0.5 if best.note else found.min_score:.2f} needed ({setting('min_score', 0)} lists it)"
-            for best in found.doubtful[:1]
-        )
-        log.warning("no confident match%s", nearest)
-    if not found.moments and found.doubtful and found.doubtful[0].note:
-        log.warning("%s", found.doubtful[0].note)
+        log.warning("no confident match%s", "".join(_nearest(best, found.min_score) for best in found.doubtful[:1]))
     if is_default and found.moments and found.moments[0].score < 0.5:
         log.info("none of these is sure; each score is the chance that the moment is right")
 
@@ -189,3 +182,9 @@ def _explain(searcher: Searcher, sentence: str, moments: Sequence[Moment], out: 
     windows = stream.shortlist.windows_of(best.video_id)
     window = min(windows, key=lambda window: abs(window.start + window.end - best.start - best.end))
     explain(stream.model, stream.features, sentence, window, ScoredSpan(best.start, best.end, best.score), out)
+
+
+def _nearest(best: Moment, needed: float) -> str:
+    place = f"the nearest, at {clock_text(best.start)} in {video_from_here(best)}, scores {best.score:.2f}"
+    reason = f": {best.note}" if best.note else f" of the {needed:.2f} needed"
+    return f": {place}{reason} ({setting('min_score', 0)} lists it)"

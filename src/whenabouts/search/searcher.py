@@ -1,6 +1,7 @@
 """The path of a query: each stream understands, shortlists and locates; their moments are merged and thresholded."""
 
 import heapq
+import math
 import threading
 from collections.abc import Collection
 from itertools import filterfalse
@@ -110,7 +111,7 @@ class Searcher:
 
         def is_listed(moment: Moment) -> bool:
             # Words are seldom faintly right, and what is known to be unconfirmed is no contender.
-            floor = THRESHOLD if moment.note else LEAST_FOR_WORDS if moment.matched == "words" else 0
+            floor = math.inf if moment.note else LEAST_FOR_WORDS if moment.matched == "words" else 0
             return moment.score >= (max(least, floor) if min_score is None else least)
 
         moments, doubtful = list(filter(is_listed, ranked)), list(filterfalse(is_listed, ranked))

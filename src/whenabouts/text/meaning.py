@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from whenabouts.text.action import POSTURES, is_verb, main_action
 from whenabouts.text.decomposition import parsed
-from whenabouts.text.movement import Change, change_named, change_said
+from whenabouts.text.movement import Change, change_named, change_said, is_mere_motion
 from whenabouts.text.spacy_model import known_verbs
 
 if TYPE_CHECKING:
@@ -57,8 +57,8 @@ class Clause(NamedTuple):
 
     @property
     def is_bare_action(self) -> bool:
-        """With no object to look for, only the action itself can tell it from its subject being there."""
-        return bool(self.things) and self.things == self.subject
+        """With no object to look for, only the action itself can tell it from its subject moving about."""
+        return bool(self.things) and self.things == self.subject and not is_mere_motion(self.action)
 
 
 def meanings(sentences: Sequence[str]) -> list[tuple[Clause, ...]]:

@@ -17,11 +17,17 @@ _MOVING = (
     "sail scurry skate slide slid slip sneak speed sped sprint step storm stride strode stroll swim swam trot walk "
     "wander zoom"
 )
+_MERELY_MOVING = "cruise drift drive drove float go went move pass sail stroll travel walk wander"
 _PARTICLES: dict[str, Change] = {"in": "arrives", "into": "arrives"}
 _PARTICLES |= dict.fromkeys(("away", "off", "out"), "leaves")
 _IDIOMS: dict[str, Change] = dict.fromkeys(("show up", "turn up", "pull up", "pop up", "come along"), "arrives")
 _VIEW = {"view", "frame", "shot", "sight", "picture", "scene", "screen", "camera"}
 _NOUNS: dict[str, Change] = {"arrival": "arrives", "departure": "leaves", "disappearance": "leaves"}
+
+
+def is_mere_motion(verb: str) -> bool:
+    """Whether it only says that its subject moves as such things do: "drives by", but not "sprints"."""
+    return bool(_stems(verb.lower()) & set(_MERELY_MOVING.split()))
 
 
 def change_named(noun: str) -> Change | None:
