@@ -28,12 +28,12 @@ class ScoreWeights:
     """Of the terms in the logits that a moment's things are seen, and that its action then happens."""
 
     evidence: float = 2.03
-    log_tokens: float = -0.92
-    bias: float = -2.1
-    action_lead: float = -0.27
-    action_stillness: float = -6.2
-    bare_action: float = -0.31
-    action_bias: float = 2.38
+    log_tokens: float = -0.94
+    bias: float = -2.09
+    action_lead: float = -0.16
+    action_stillness: float = -6.22
+    bare_action: float = -0.59
+    action_bias: float = 2.42
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class SearchWeights:
     log_size: float = -0.44
     evidence: float = -0.21
     """The logit itself."""
-    bias: float = -0.46
+    bias: float = -0.44
     lead: float = 0.68
     """Over the best window, so never above zero."""
 
