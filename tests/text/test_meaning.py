@@ -41,3 +41,7 @@ def test_an_action_is_told_from_its_things():
 def test_only_an_action_beyond_moving_must_lead_its_subject_moving_about():
     sentences = "a white car drives by", "a woman is walking", "two cars crash", "a man is juggling"
     assert [each[0].is_bare_action for each in meanings(sentences)] == [False, False, True, True]
+
+
+def test_an_action_keeps_its_particle():
+    assert meanings(["a rocket takes off"])[0][0].action == "takes off"

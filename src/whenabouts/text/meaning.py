@@ -127,7 +127,10 @@ def _clause(text: str, words: list[str], doc: Doc, verb: Token | None) -> Clause
     ]
     subject = _before(verb, words, doc)
     things = things if subject else ["a person", *things]
-    return Clause(text, subject=subject, things=" and ".join(things) or subject, action=words[action.i].strip())
+    done = " ".join(
+        words[token.i].strip() for token in doc if token == action or (token.head, token.dep_) == (action, "prt")
+    )
+    return Clause(text, subject=subject, things=" and ".join(things) or subject, action=done)
 
 
 def _before(verb: Token, words: list[str], doc: Doc) -> str:

@@ -27,7 +27,7 @@ _NOUNS: dict[str, Change] = {"arrival": "arrives", "departure": "leaves", "disap
 
 def is_mere_motion(verb: str) -> bool:
     """Whether it only says that its subject moves as such things do: "drives by", but not "sprints"."""
-    return bool(_stems(verb.lower()) & set(_MERELY_MOVING.split()))
+    return bool(_stems(verb.lower().partition(" ")[0]) & set(_MERELY_MOVING.split()))
 
 
 def change_named(noun: str) -> Change | None:
