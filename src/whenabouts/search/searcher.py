@@ -21,6 +21,7 @@ from whenabouts.labels.problems import counted
 from whenabouts.library.catalogue import Entry, Library
 from whenabouts.library.recipe import SOUND_ONLY, Recipe
 from whenabouts.search.dating import dated, narrowed
+from whenabouts.search.merging import merged
 from whenabouts.search.period import When, period
 from whenabouts.search.pictures import PictureStream
 from whenabouts.search.request import check_request
@@ -104,7 +105,9 @@ class Searcher:
         with self._turn, using(self._device):
             scope = narrowed(self._scope(videos), self.library, period(since, until))
             found = [moment for stream in self._streams(scope) for moment in scope.locate(stream, query, top, exact)]
-        ranked = dated(heapq.nlargest(top, found, key=lambda moment: moment.score), scope, self.library)
+        ranked = dated(
+            heapq.nlargest(top, merged(found, scope.entries), key=lambda moment: moment.score), scope, self.library
+        )
         usual = default_min_score(scope.windows, ranked[0].score if ranked else 0)
         usual = THRESHOLD if any(stream.is_taught(query) for stream in self._pictures) else usual
         least = usual if min_score is None else min_score
