@@ -86,11 +86,12 @@ def time_queries(library, hours):
     results.append(("  preparing the library, once", f"{sketching:.0f} s", ""))
     if hours <= 100:
         started = time.perf_counter()
-        kept = [share_of_exact(searcher, query) for query in QUERIES[::4]]
+        kept, lost = np.transpose([against_exact(searcher, query) for query in QUERIES[::4]])
         exact = (time.perf_counter() - started) / len(kept) - slow
         results.append(("  with a trained model", f"{1000 * _trained_seconds(library):.0f} ms", TARGETS.get(hours, "")))
         results.append(("  against the model on every window", f"{exact / slow:.0f} times as quick", ""))
         results.append((f"  exact top ten kept, {len(kept)} queries", f"{np.mean(kept):.0%}", "95%"))
+        results.append(("  their mean score, less that of the ten returned", f"{np.mean(lost):.2f}", ""))
     print(json.dumps(results))
 
 
@@ -104,15 +105,14 @@ def _trained_seconds(library):
     return np.percentile([_seconds(searcher.search, query) for query in 2 * QUERIES], 95)
 
 
-def share_of_exact(searcher, query):
-    """How many of the exact ten best moments a shortlisted search returns too."""
+def against_exact(searcher, query):
+    """How many of the exact ten best moments a shortlisted search returns too, and how much score it loses."""
     exact, quick = (searcher.search(query, min_score=0, exact=exact).moments for exact in (True, False))
-    return np.mean(
-        [
-            any(m.video == q.video and iou(*np.array([[m.start, m.end], [q.start, q.end]])) > 0.9 for q in quick)
-            for m in exact
-        ]
-    )
+    kept = [
+        any(m.video == q.video and iou(*np.array([[m.start, m.end], [q.start, q.end]])) > 0.9 for q in quick)
+        for m in exact
+    ]
+    return np.mean(kept), np.mean([m.score for m in exact]) - np.mean([q.score for q in quick])
 
 
 def _seconds(work, *arguments, **options):

@@ -81,6 +81,13 @@ def test_a_thing_that_is_plain_in_a_quarter_of_many_clips_is_listed_in_each():
     assert (scores >= default_min_score(48, scores.max())).tolist() == [each > 0.5 for each in alone]
 
 
+def test_a_look_alike_gains_nothing_from_a_sure_moment_far_away_in_its_video():
+    windows = [Window("v", first, first + 128, 1, 1, first + 128, True) for first in range(0, 3600, 64)]
+    table = np.array([[0, 5, 0.999, 0.999], [50, 55, 0.95, 0.95], [3000, 3005, 0.6, 0.6]])
+    sure, beside, far = given_the_search([Located(table, windows, *[None] * 4)], unread=5000)[0].table[:, 2]
+    assert beside > 0.9 * sure > 0.6 and far < 0.1
+
+
 @pytest.fixture
 def large(world, tmp_path):
     strengths = np.linspace(0.3, 0.7, 14)

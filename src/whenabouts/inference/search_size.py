@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from whenabouts.core.spans import Array, Floats
-from whenabouts.inference.joining import SEEN, Located
+from whenabouts.inference.joining import SCORE, SEEN, Located
 from whenabouts.settings.fitted import FITTED
 
 OVERLAP_WEIGHT = 0.5  # of a window of a long video, whose rows are in two
@@ -34,11 +34,17 @@ def given_the_search(found: Sequence[Located], unread: int = 0) -> list[Located]
     read = sum(OVERLAP_WEIGHT if it.first or it.video_goes_on else 1 for each in found for it in each.windows)
     if (windows := read + OVERLAP_WEIGHT * unread) <= 1:
         return list(found)
-    # A video's further occurrences are no rivals of its best, so they keep their share of its score.
-    scores = np.array([each.table[:, SEEN].max(initial=1e-9) for each in found], float)
-    logits = _logits(scores)
-    factors = 1 / (1 + np.exp(-logits_among(logits, logits.max(), windows))) / scores
-    return [replace(each, table=each.table * (1, 1, by, by)) for each, by in zip(found, factors, strict=True)]
+    strongest = _logits(np.array([each.table[:, SEEN].max(initial=1e-9) for each in found], float))
+    answers = []
+    for each, behind in zip(found, strongest.max() - strongest, strict=True):
+        # A video's occurrences are not rivals, and those near a stronger one keep their share of its score.
+        middles, seen = each.table[:, :SCORE].mean(1), each.table[:, SEEN].astype(float)
+        reach = max(it.end - it.start for it in each.windows)
+        scores = np.array([seen[abs(middles - middle) <= reach].max(initial=1e-9) for middle in middles])
+        logits = _logits(scores)
+        factors = 1 / (1 + np.exp(-logits_among(logits, logits + behind, windows))) / scores
+        answers.append(replace(each, table=np.c_[each.table[:, :SCORE], each.table[:, SCORE:] * factors[:, None]]))
+    return answers
 
 
 def logits_among(own: Array, best: Array, windows: float) -> Array:
