@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -37,6 +38,14 @@ class Batch:
     def row_mask(self) -> Tensor:
         """`(videos, time)`, true for real rows."""
         return torch.arange(self.rows.shape[1], device=self.rows.device) < self.row_counts[:, None]
+
+    def for_queries(self, per_video: Tensor) -> Tensor:
+        """Each query's own of `(videos, ...)` values, with no copy where every video has one query."""
+        return per_video if self._is_one_each else per_video.index_select(0, self.video_of_query)
+
+    @cached_property
+    def _is_one_each(self) -> bool:
+        return len(self.video_of_query) == len(self.rows) and bool((self.video_of_query.diff() == 1).all())
 
 
 def make_batch(

@@ -86,9 +86,9 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
     def encode_video(self, batch: Batch) -> EncodedVideo:
         appearance, counts = appearance_of(batch), batch.row_counts[:, None]
         videos, time, row_width = batch.rows.shape
-        kept = self._drop(batch.rows.new_ones(videos, 1, row_width))
-        spread = appearance.spread[:, None, None]
-        content = self.content(appearance.centred * (kept * ROW_GAIN * math.sqrt(row_width) / spread))
+        rows, spread = appearance.centred, appearance.spread[:, None, None]
+        kept = rows * self._drop(rows.new_ones(videos, 1, row_width)) if self.training else rows
+        content = self.content(kept) * (ROW_GAIN * math.sqrt(row_width) / spread)
         gist = self.gist(self._drop(normalize(appearance.mean)) * math.sqrt(row_width) * TEXT_GAIN)
         index = torch.arange(time, device=counts.device).expand(videos, -1)
         places = bumps((index + 0.5) / counts, PLACES)
@@ -107,9 +107,8 @@ class Compact(Backbone[EncodedVideo, EncodedText]):
         return EncodedText(text, *self.sentence(scaled).chunk(3, dim=-1))
 
     def fuse(self, video: EncodedVideo, text: EncodedText, batch: Batch) -> Tensor:
-        videos = batch.video_of_query
-        content = video.content.index_select(0, videos)
-        fused = torch.addcmul(video.setting.index_select(0, videos), content, text.gate[:, None]) + text.shift[:, None]
+        content = batch.for_queries(video.content)
+        fused = torch.addcmul(batch.for_queries(video.setting), content, text.gate[:, None]) + text.shift[:, None]
         if self.cues is not None:
             fused = fused + self.cues(cues.match_cues(batch, text.source)) * CUE_GAIN
         if self.word_cues is not None:

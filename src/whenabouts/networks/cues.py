@@ -34,7 +34,7 @@ def word_cues(batch: Batch, text: Text) -> Tensor:
         videos, appearance, match = batch.video_of_query, appearance_of(batch), match_of(batch, text)
         mask, mean = batch.row_mask[videos], text.tokens.sum(1, keepdim=True) / text.mask.sum(1)[:, None, None]
         words = normalize(text.tokens - OF_THE_SENTENCE * mean, dim=-1) * text.mask[..., None]
-        matches = words @ appearance.centred[videos].mT
+        matches = words @ batch.for_queries(appearance.centred).mT
         leads = matches * (matches.square().sum(2, keepdim=True) / mask.sum(1)[:, None, None] + 1e-6).rsqrt()
         best_word = matches.masked_fill(~text.mask[..., None], -1).amax(1)
         recurrence = appearance.likeness.clamp(min=0).square().sum(2)[videos]

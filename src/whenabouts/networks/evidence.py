@@ -42,9 +42,7 @@ def standardise(values: Tensor, mask: Tensor) -> Tensor:
 
 def similarities(batch: Batch, vectors: Tensor) -> Tensor:
     """`(queries, time)`: the dot product of each query's vector with each row of its window."""
-    videos = batch.video_of_query
-    is_one_each = len(videos) == len(batch.rows) and bool((videos.diff() == 1).all())
-    return (vectors[:, None] @ (batch.rows if is_one_each else batch.rows.index_select(0, videos)).mT)[:, 0]
+    return (vectors[:, None] @ batch.for_queries(batch.rows).mT)[:, 0]
 
 
 def smooth(values: Tensor, reach: int = 1) -> Tensor:
@@ -98,7 +96,7 @@ def like_the_best(batch: Batch, logits: Tensor) -> Tensor:
     """Rows that look like the best-matching ones belong to the moment too, whatever their own similarity."""
     mask = batch.row_mask[batch.video_of_query]
     best = logits.masked_fill(~mask, -torch.inf).softmax(1)
-    return standardise((appearance_of(batch).likeness[batch.video_of_query] @ best[..., None])[..., 0], mask)
+    return standardise((batch.for_queries(appearance_of(batch).likeness) @ best[..., None])[..., 0], mask)
 
 
 @lru_cache(maxsize=3)  # one for each level of the hierarchy
