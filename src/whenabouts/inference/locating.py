@@ -19,7 +19,7 @@ from whenabouts.library.recipe import FeatureSource
 from whenabouts.networks.presence import log_tokens, row_evidence, seen_logit
 
 QUERIES_PER_PASS = 64
-MOST_OCCURRENCES = 32  # in a window
+MOST_OCCURRENCES, MOST_ALTERNATIVES = 32, 9  # in a window
 LIKELY_SHARE = 0.85  # of the first answer's score, from which a further occurrence goes before the alternatives
 
 
@@ -82,7 +82,7 @@ def _read(
     rest = spans.new_zeros(len(asked), 0, 4)
     if alternatives and top > 1:
         picks[:, 1:] = picks[:, 1:].masked_fill(chances[:, 1:] < LIKELY_SHARE * chances[:, :1], -1)
-        others, credit = beliefs.alternatives(picks, top - 1, model.suppression)
+        others, credit = beliefs.alternatives(picks, min(top - 1, MOST_ALTERNATIVES), model.suppression)
         shares = LIKELY_SHARE * (credit / beliefs.credit.amax(1, keepdim=True)).clamp(0, 1)
         rest = _table(others, beliefs.spans(others, refined=True), shares * chances[:, :1], shares * seen[:, :1])
     curves = [beliefs.row_relevance(batch)] * 3
