@@ -80,7 +80,7 @@ def test_a_label_in_the_wrong_part_of_a_long_video_is_sent_to_the_right_one(tmp_
     planted = plant(tmp_path, videos=12, seconds=900, shared_space=True, signal=2)
     true = planted.labels[0].spans[0]
     astray = replace(planted.labels[0], spans=(Span((true.start + 450) % 890, (true.start + 450) % 890 + 5),))
-    worst = audit(planted, [astray, *planted.labels[1:]], epochs=3).findings[0]
+    worst = audit(planted, [astray, *planted.labels[1:]]).findings[0]
     assert (worst.label, worst.reason) == (astray, "wrong place") and label_iou(worst.suggested, [true]) > 0.5
 
 
