@@ -10,13 +10,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from whenabouts.core import devices
 from whenabouts.core.spans import Floats, Span, label_iou, suppress
 from whenabouts.data.dataset import LabelledBatch, Spans
 from whenabouts.inference.decoder import Beliefs
 from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores
 from whenabouts.training import label_noise
-from whenabouts.training.cross_teaching import BLIND_SPOT, WRONG_BELOW_IOU, CrossTeaching, suspicion
+from whenabouts.training.cross_teaching import WRONG_BELOW_IOU, CrossTeaching, suspicion
 from whenabouts.training.error_kinds import chances_of, effects
 from whenabouts.training.fitting import Fitted
 from whenabouts.training.label_noise import Evidence, Noise, Verdict
@@ -78,14 +79,13 @@ def judge_labels(fitted: Fitted, method: CrossTeaching) -> dict[int, Judgement]:
 
 @torch.no_grad()
 def _opinions(method: CrossTeaching, judge: Model, examples: list[int], noise: Noise) -> Iterator[_Opinion]:
-    blind_spot = method.blind_spot
-    elsewhere = (1 - blind_spot / BLIND_SPOT) / 2  # weak judges are too unsure of absence to rely on it alone
+    blind_spot, shifts = method.blind_spot, effects(noise.habits)[0].to(devices.device())
+    elsewhere = (1 - method.weakness) / 2  # weak judges are too unsure of absence to rely on it alone
     for indices in method.dataset.batches(examples, JUDGED_AT_ONCE):
         batch = method.dataset.batch(indices)
         scores = method.scores_of(judge, batch)
-        chances = chances_of(scores, batch)
-        strict, lenient = (label_noise.judge(scores, batch, chances, noise, each) for each in (0, blind_spot))
-        doubts = _doubts(scores, batch, lenient, blind_spot)
+        verdict = label_noise.judge(scores, batch, chances_of(scores, batch), noise, blind_spot)
+        doubts = _doubts(scores, batch, verdict, method.weakness)
         # A label's several spans are not the independent witnesses that the verdict takes them for.
         doubts = (USUAL_LOG_ODDS + (doubts.logit(1e-7) - USUAL_LOG_ODDS) / batch.spans.counts.sqrt()).sigmoid()
         presence = judge.presence(batch.inputs, scores)
@@ -95,28 +95,27 @@ def _opinions(method: CrossTeaching, judge: Model, examples: list[int], noise: N
         def allowing_for_blindness(odds: Tensor) -> Tensor:
             return odds / (1 - blind_spot + blind_spot * odds)
 
-        unseen, misplaced = (-presence).exp().clamp(max=STRONGEST_ABSENCE), strict.kinds[:, -1]
+        unseen, misplaced = (-presence).exp().clamp(max=STRONGEST_ABSENCE), verdict.misplaced
         if_misplaced = ABSENT_AMONG_MISPLACED * allowing_for_blindness(unseen)
         absent = doubts * misplaced * if_misplaced / (1 + if_misplaced)
         # An absent sentence's span lies anywhere, as a misplaced one does, or on some other event.
         anywhere = misplaced / noise.priors(batch.agreement, batch.labellers)[:, -1]
         odds = allowing_for_blindness(unseen * anywhere.lerp(torch.ones_like(anywhere), elsewhere))
-        shifts = effects(noise.habits)[0].to(doubts)
-        shift = lenient.kinds @ shifts * batch.spans.max(batch.spans.times.diff()[:, 0])
-        numbers = torch.stack([doubts, absent, lenient.kinds @ shifts.sign(), shift, odds], dim=1).tolist()
-        suggestions = _suggestions(scores, batch, lenient.truth)
+        shift = verdict.kinds @ shifts * batch.spans.max(batch.spans.times.diff()[:, 0])
+        numbers = torch.stack([doubts, absent, verdict.kinds @ shifts.sign(), shift, odds], dim=1).tolist()
+        suggestions = _suggestions(scores, batch, verdict.truth)
         for index, (spans, sureness), row in zip(indices, suggestions, numbers, strict=True):
             example = method.dataset.examples[index]
             moved = tuple(map(Span._make, (spans.astype(float) + example.window.start).tolist()))
             yield _Opinion(example.label, judge, Judgement(row[0], row[1], moved, sureness, row[2], row[3]), row[4])
 
 
-def _doubts(scores: Scores, batch: LabelledBatch, verdict: Verdict, blind_spot: float) -> Tensor:
+def _doubts(scores: Scores, batch: LabelledBatch, verdict: Verdict, weakness: float) -> Tensor:
     """A weak judge cannot tell one kind of error from another, so its plain disagreement counts beside the verdict."""
     doubts = suspicion(scores, batch, verdict)
     disagreement = (verdict.belief * (batch.spans.max(span_ious(scores, batch.spans)) < WRONG_BELOW_IOU)).sum(1)
     if_weak = (doubts * disagreement).lerp(torch.ones_like(doubts), WRONG_IN_THE_BLIND_SPOT * disagreement**3)
-    return doubts.lerp(if_weak, blind_spot / BLIND_SPOT)
+    return doubts.lerp(if_weak, weakness)
 
 
 def _recurrences(scores: Scores, batch: LabelledBatch, judge: Model) -> Tensor:

@@ -13,6 +13,7 @@ MATCH_CUES, WORD_CUES, LIKENESS_CUES = 6, 8, 3
 OF_THE_SENTENCE = 0.7  # taken off each word's vector, which holds much of the whole sentence
 
 
+@lru_cache(maxsize=3)  # one for each level of the hierarchy
 def match_cues(batch: Batch, text: Text) -> Tensor:
     match, mask = match_of(batch, text), batch.row_mask[batch.video_of_query]
     similarity, peak = match.similarity, smooth(match.similarity).masked_fill(~mask, -1).amax(1, keepdim=True)
@@ -27,7 +28,7 @@ def match_cues(batch: Batch, text: Text) -> Tensor:
     return torch.stack(cues, dim=-1)
 
 
-@lru_cache(maxsize=3)  # one for each level of the hierarchy
+@lru_cache(maxsize=3)
 def word_cues(batch: Batch, text: Text) -> Tensor:
     """A sentence's vector averages its words, which hides a row that matches one of them well, or lacks one."""
     with torch.autocast(batch.rows.device.type, enabled=False):

@@ -39,9 +39,14 @@ class CrossTeaching(Method):
         return Noise._make(map(self.memory.__getitem__, Noise._fields)) if self.memory else None
 
     @property
+    def weakness(self) -> float:
+        """From 0, for judges that can tell a wrong label from a hard one, to 1."""
+        return float(self.memory.get("weakness", 0))
+
+    @property
     def blind_spot(self) -> float:
         """The share of careful labels that the judges are taken to mistake for misplaced ones."""
-        return float(self.memory.get("blind_spot", 0))
+        return BLIND_SPOT * self.weakness
 
     def folds(self) -> list[list[int]]:
         members = range(len(self.teachers.networks))
@@ -85,13 +90,12 @@ class CrossTeaching(Method):
         *columns, overlaps, sureness = map(torch.cat, zip(*seen, strict=True))
         evidence = Evidence(*columns)
         noise, fit = self.fit_noise(evidence, epoch)
-        unsure = ((SURE - sureness.mean()) / (SURE - UNSURE)).clamp(0, 1)
-        blind_spot = unsure * (0 if self.starts_training_free else BLIND_SPOT)
+        weakness = ((SURE - sureness.mean()) / (SURE - UNSURE)).clamp(0, 1) * (not self.starts_training_free)
         if epoch >= WARM_UP_EPOCHS or self.starts_training_free:
-            self.memory = noise._asdict() | {"blind_spot": blind_spot}
+            self.memory = noise._asdict() | {"weakness": weakness}
         own = Validation(fit, recall(overlaps), round(float(noise.sharpness), 2))
         priors = noise.priors(evidence.agreement, evidence.labellers)
-        wrong = label_noise.excuse(priors, priors, float(blind_spot)) @ effects(noise.habits)[1]
+        wrong = label_noise.excuse(priors, priors, BLIND_SPOT * float(weakness)) @ effects(noise.habits)[1]
         return replace(self.validate_held_out() if self.held_out else own, distrusted=float(wrong.mean()))
 
     def fit_noise(self, evidence: Evidence, epoch: int) -> tuple[Noise, float]:

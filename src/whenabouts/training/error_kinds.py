@@ -35,17 +35,24 @@ END_ERRORS = len(OFFSETS) + len(ROUNDINGS)
 @dataclass(frozen=True, eq=False)
 class Chances:
     common: Tensor  # (spans, common kinds, candidates)
-    starts: Tensor  # (spans, END_ERRORS, candidates), of the labelled start alone
+    starts: Tensor  # (spans, END_ERRORS, distinct starts), of the labelled start alone
     ends: Tensor  # the same, of its end
+    start_of: Tensor  # (candidates,), which of the distinct starts each has
+    end_of: Tensor
 
     def under(self, beliefs: Tensor) -> tuple[Tensor, Tensor]:
-        """`(spans, common kinds, beliefs)` and `(spans, all habits, beliefs)`, from `(spans, candidates, beliefs)`."""
-        habits = [(self.starts * belief[:, None]) @ self.ends.mT for belief in beliefs.mT.contiguous().unbind(1)]
-        return self.common @ beliefs, torch.stack(habits, -1).flatten(1, 2)
+        """`(spans, common kinds, beliefs)` and `(spans, all habits, beliefs)`, from `(spans, beliefs, candidates)`."""
+        shape = self.starts.shape[-1], self.ends.shape[-1]
+        cells, habits = self.start_of * shape[1] + self.end_of, []
+        for belief in beliefs.unbind(1):
+            table = belief.new_zeros(len(belief), shape[0] * shape[1]).scatter_add_(1, cells.expand_as(belief), belief)
+            habits.append(self.starts @ table.unflatten(1, shape) @ self.ends.mT)
+        return self.common @ beliefs.mT, torch.stack(habits, -1).flatten(1, 2)
 
     def of_kinds(self, habits: Tensor) -> Tensor:
         """`(spans, kinds, candidates)`."""
-        return with_habits(self.common, self.starts[:, habits // END_ERRORS] * self.ends[:, habits % END_ERRORS])
+        starts, ends = self.starts[:, habits // END_ERRORS], self.ends[:, habits % END_ERRORS]
+        return with_habits(self.common, starts[..., self.start_of] * ends[..., self.end_of])
 
 
 def with_habits(common: Tensor, habits: Tensor) -> Tensor:
@@ -108,4 +115,11 @@ def chances_of(scores: Scores, batch: LabelledBatch) -> Chances:
     misplaced = end_follows * step / (duration - (end.time - start.time) + step)
     setting = batch.usual_length, batch.window_starts[owners, None, None]
     common = torch.cat([near, moved, late, early, misplaced], dim=1)
-    return Chances(common, start.by_habit(true_start, *setting), end.by_habit(true_end, *setting))
+    (starts, start_of), (ends, end_of) = _distinct(true_start), _distinct(true_end)
+    return Chances(common, start.by_habit(starts, *setting), end.by_habit(ends, *setting), start_of, end_of)
+
+
+def _distinct(times: Tensor) -> tuple[Tensor, Tensor]:
+    """The few times that `(spans, 1, candidates)` holds, and which each candidate has. They lie in one order for all."""
+    distinct, which = times.sum((0, 1)).unique(return_inverse=True)
+    return times.new_zeros(len(times), 1, len(distinct)).scatter_(2, which.expand_as(times), times), which

@@ -50,6 +50,7 @@ class Noise(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Verdict:
     kinds: Tensor  # (examples, kinds), the chance of each kind of error
+    misplaced: Tensor  # (examples,), the chance of that kind, were there no blind spot
     truth: Tensor  # (spans, candidates), where each span truly is, if the label is not careful; sums to that chance
     belief: Tensor  # (examples, candidates), the judge's own, before it saw the label
 
@@ -61,7 +62,7 @@ def span_weights(spans: Spans) -> Tensor:
 
 
 def evidence_of(scores: Scores, batch: LabelledBatch, chances: Chances) -> Evidence:
-    beliefs = torch.stack([scores.log_probabilities(each).clamp(min=-30).exp() for each in SHARPNESSES], dim=-1)
+    beliefs = torch.stack([scores.log_probabilities(each).clamp(min=-30).exp() for each in SHARPNESSES], dim=1)
     spans, weights = batch.spans, span_weights(batch.spans)[:, None, None]
     common, habits = (spans.sum(weights * (each + TINY).log()) for each in chances.under(beliefs[spans.owners]))
     return Evidence(common, habits.half(), batch.agreement, batch.labellers)
@@ -120,10 +121,10 @@ def judge(scores: Scores, batch: LabelledBatch, chances: Chances, noise: Noise, 
     joint = chances.of_kinds(noise.habits) * belief[spans.owners, None]
     evidence = joint.sum(-1) + TINY
     priors = noise.priors(batch.agreement, batch.labellers)
-    kinds = (spans.sum(span_weights(spans)[:, None] * evidence.log()) + priors.log()).softmax(1)
-    kinds = excuse(kinds, priors, blind_spot)
+    strict = (spans.sum(span_weights(spans)[:, None] * evidence.log()) + priors.log()).softmax(1)
+    kinds = excuse(strict, priors, blind_spot)
     truth = ((kinds[spans.owners] / evidence)[:, None, 1:] @ joint[:, 1:])[:, 0]
-    return Verdict(kinds, truth, belief)
+    return Verdict(kinds, strict[:, -1], truth, belief)
 
 
 def excuse(kinds: Tensor, priors: Tensor, blind_spot: float) -> Tensor:
