@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whenabouts.core.spans import clock_text, iou, suppress
+from whenabouts.core.spans import clock_text, iou, suppress, times_between
 
 SPANS = st.tuples(st.floats(0, 100), st.floats(0.1, 50)).map(lambda pair: (pair[0], sum(pair)))
 
@@ -19,6 +19,22 @@ def test_suppression_keeps_distinct_spans_and_drops_only_overlapped_ones(given_s
     for index in range(len(spans)):
         overlapped = any(iou(spans[[index]], spans[[better]]) > 0.5 for better in kept if better < index)
         assert (index in kept) != overlapped
+
+
+def test_suppression_compares_a_span_only_with_its_neighbours():
+    starts, compared = np.arange(0.0, 3000, 3), []
+
+    def counting(first, second):
+        compared.append(len(first))
+        return iou(first, second)
+
+    assert suppress(np.column_stack([starts, starts + 4]), -starts, 9999, 0, counting) == list(range(0, 1000, 2))
+    assert max(compared) == 3
+
+
+def test_times_between_include_both_ends():
+    found = times_between(np.array([7.0, 1, 4, 4]), np.array([1.0, 4.5, 5]), np.array([4.0, 9, 6]))
+    assert list(map(set, found)) == [{1, 2, 3}, {0}, set()]
 
 
 def test_clock_text():

@@ -88,6 +88,17 @@ def test_a_look_alike_gains_nothing_from_a_sure_moment_far_away_in_its_video():
     assert beside > 0.9 * sure > 0.6 and far < 0.1
 
 
+def test_each_moment_of_a_long_video_is_scaled_as_the_strongest_within_a_window_of_it():
+    windows = [Window("v", first, first + 128, 1, 1, first + 128, True) for first in range(0, 6400, 64)]
+    starts = np.random.default_rng(0).integers(0, 6400, 300)
+    seen = np.random.default_rng(1).uniform(0.01, 0.99, 300)
+    found = Located(np.column_stack([starts, starts + 4, seen / 2, seen]), windows, *[None] * 4)
+    strongest = np.array([seen[abs(starts - start) <= 128].max() for start in starts])
+    logits = np.log(strongest / (1 - strongest))
+    expected = seen / 2 / strongest / (1 + np.exp(-logits_among(logits, logits, 50)))
+    assert given_the_search([found])[0].table[:, 2] == pytest.approx(expected)
+
+
 @pytest.fixture
 def large(world, tmp_path):
     strengths = np.linspace(0.3, 0.7, 14)

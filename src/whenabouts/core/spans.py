@@ -70,13 +70,27 @@ def suppress(
     overlap: Callable[[Floats, Floats], Floats] = nesting,
 ) -> list[int]:
     """Indices of up to `limit` spans, best first, none overlapping a better one by more than `most`."""
-    remaining = np.argsort(-scores, kind="stable")
+    # In order of start, all that touch a span lie in one short run, so a long video's are not all compared.
+    by_start = np.argsort(spans[:, 0])
+    firsts = np.searchsorted(np.maximum.accumulate(spans[by_start, 1]), spans[:, 0])
+    lasts = np.searchsorted(spans[by_start, 0], spans[:, 1])
+    is_left = np.ones(len(spans), bool)
     kept: list[int] = []
-    while len(remaining) and len(kept) < limit:
-        best, remaining = remaining[0], remaining[1:]
-        kept.append(int(best))
-        remaining = remaining[overlap(spans[remaining], spans[best][None]) <= most]
+    for best in np.argsort(-scores, kind="stable").tolist():
+        if len(kept) >= limit:
+            break
+        if is_left[best]:
+            kept.append(best)
+            near = by_start[firsts[best] : lasts[best]]
+            is_left[near] &= overlap(spans[near], spans[best][None]) <= most
     return kept
+
+
+def times_between(times: Floats, lows: Floats, highs: Floats) -> list[NDArray[np.intp]]:
+    """For each low and its high, the indices of the times from the one to the other, both included."""
+    order = np.argsort(times)
+    firsts, lasts = np.searchsorted(times[order], lows), np.searchsorted(times[order], highs, "right")
+    return [order[first:last] for first, last in zip(firsts, lasts, strict=True)]
 
 
 def clock_text(seconds: float, decimals: int = 1, *, with_hours: bool = False) -> str:

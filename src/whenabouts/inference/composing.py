@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from whenabouts.core.spans import Floats, iou, nesting, suppress
+from whenabouts.core.spans import Floats, iou, nesting, suppress, times_between
 from whenabouts.inference.extents import LEAST_DROP
 from whenabouts.inference.joining import END, SCORE, START, Located
 from whenabouts.inference.locating import MOST_OCCURRENCES, Request, locate
@@ -114,10 +114,11 @@ def _in_order(steps: Sequence[Located], whole: Located) -> Floats:
             return whole.table
     chains, lasts = steps[0].table, steps[0].table[:, :SCORE]
     for step in steps[1:]:
-        waits = step.table[None, :, START] - lasts[:, None, END]
-        longest = np.maximum(LONGEST_WAIT, np.diff(lasts))
-        follows = (step.table[None, :, START] > lasts.mean(axis=1, keepdims=True)) & (waits <= longest)
-        earlier, later = np.nonzero(follows)
+        past_the_middles = np.nextafter(lasts.mean(axis=1), np.inf)
+        deadlines = lasts[:, END] + np.maximum(LONGEST_WAIT, lasts[:, END] - lasts[:, START])
+        following = times_between(step.table[:, START], past_the_middles, deadlines)
+        pairs = [(chain, each) for chain, own in enumerate(following) for each in sorted(own)]
+        earlier, later = np.array(pairs, int).reshape(-1, 2).T
         ends = np.maximum(chains[earlier, END], step.table[later, END])
         scores = np.minimum(chains[earlier, SCORE:], step.table[later, SCORE:])
         chains, lasts = np.column_stack([chains[earlier, START], ends, scores]), step.table[later, :SCORE]

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from whenabouts.core.spans import Array, Floats
+from whenabouts.core.spans import Array, Floats, times_between
 from whenabouts.inference.joining import SCORE, SEEN, Located
 from whenabouts.settings.fitted import FITTED
 
@@ -40,7 +40,8 @@ def given_the_search(found: Sequence[Located], unread: int = 0) -> list[Located]
         # A video's occurrences are not rivals, and those near a stronger one keep their share of its score.
         middles, seen = each.table[:, :SCORE].mean(1), each.table[:, SEEN].astype(float)
         reach = max(it.end - it.start for it in each.windows)
-        scores = np.array([seen[abs(middles - middle) <= reach].max(initial=1e-9) for middle in middles])
+        nearby = times_between(middles, middles - reach, middles + reach)
+        scores = np.array([seen[near].max(initial=1e-9) for near in nearby])
         logits = _logits(scores)
         factors = 1 / (1 + np.exp(-logits_among(logits, logits + behind, windows))) / scores
         answers.append(replace(each, table=np.c_[each.table[:, :SCORE], each.table[:, SCORE:] * factors[:, None]]))
