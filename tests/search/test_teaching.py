@@ -132,6 +132,11 @@ def test_suggest_writes_what_is_not_labelled_yet_and_keeps_a_corrected_file(feat
         whenabouts.suggest(first(4), features=features, out=out)
 
 
+def test_suggest_refuses_a_name_of_no_format_before_it_reads_any_video(tmp_path):
+    with pytest.raises(WhenaboutsError, match="cannot tell a format"):
+        whenabouts.suggest(first(4), videos=tmp_path / "missing", out=tmp_path / "next.xlsx")
+
+
 def test_labels_that_teach_nothing_are_said_to(features):
     anywhere = [Label(0, "event", "room", tuple(Span(start, start + 3) for start in (2, 30, 60, 88, 128, 163)))]
     assert "suggest" in whenabouts.train(anywhere, features=features).verdict

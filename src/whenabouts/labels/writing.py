@@ -68,7 +68,7 @@ def write(labels: Sequence[Label], path: StrPath, to: LabelFormat | None = None,
         WhenaboutsError: The format is unknown or cannot hold the labels, or `path` cannot be written.
     """
     path = Path(path)
-    to = to or _format_of(path, labels)
+    to = to or format_of(path, labels)
     if to not in get_args(LabelFormat):
         raise WhenaboutsError(f"{setting('to')} is {to!r}; use one of {', '.join(get_args(LabelFormat))}")
     holds_marks = to in ("jsonl", "csv", "activitynet")
@@ -85,7 +85,8 @@ def write(labels: Sequence[Label], path: StrPath, to: LabelFormat | None = None,
     return len(held)
 
 
-def _format_of(path: Path, labels: Sequence[Label]) -> LabelFormat:
+def format_of(path: Path, labels: Sequence[Label] = ()) -> LabelFormat:
+    """The one that a file of this name is written in."""
     suffix = path.suffix.lower()
     if suffix == ".json":
         return "label-studio" if any(label_studio.FIELD in label.extra for label in labels) else "activitynet"

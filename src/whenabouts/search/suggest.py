@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Unpack
@@ -17,9 +16,10 @@ from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
 from whenabouts.inference.detecting import occurrences
 from whenabouts.inference.model import Model
+from whenabouts.labels.formats import table
 from whenabouts.labels.label import Label, sentence_of
 from whenabouts.labels.reading import Labels
-from whenabouts.labels.writing import write
+from whenabouts.labels.writing import format_of, write
 from whenabouts.library.recipe import FeatureSource
 from whenabouts.search.request import check_request
 from whenabouts.training.excerpts import MOST_QUERIES
@@ -56,7 +56,7 @@ def suggest(
         WhenaboutsError: The labels cannot be read, videos are missing, or `out` cannot be written.
     """
     check_request("any", top, None)
-    options = Source.of(**source)
+    options, is_table = Source.of(**source), out is not None and format_of(Path(out)) == "csv"
     output = Outputs("suggest", [out], overwrite, inputs=[labels, *options.feature_paths])
     model = model if model is None or isinstance(model, Model) else Model.load(model)
     options = model.source_for(options) if model else options
@@ -70,8 +70,10 @@ def suggest(
     chosen = worth_labelling(model, given.features, durations, queries, given.labels, top)
     if out is not None and chosen:
         with output.writing():
-            column = {"wrong": ""} if Path(out).suffix.lower() in (".csv", ".tsv") else {}  # for the user's marks
-            write([replace(each, extra={**each.extra, **column}) for each in chosen], out, overwrite=True)
+            if is_table:
+                table.write(chosen, Path(out), for_marking=True)
+            else:
+                write(chosen, out, overwrite=True)
     return chosen
 
 

@@ -69,8 +69,10 @@ def suggest(
     **source: Unpack[SourceOptions],
 ) -> None:
     """Write the moments most worth labelling next, as a label file to correct."""
+    from whenabouts.labels.writing import format_of
+
     if chosen := whenabouts.suggest(labels, out=out, model=model, top=top, overwrite=overwrite, **source):
-        is_table = out.suffix.lower() in (".csv", ".tsv")
+        is_table = format_of(out) == "csv"
         cure = "put an x under `wrong` for each false one" if is_table else "move each false one to wrong_windows"
         log.info("Wrote %d to %s. Correct their times, and %s.", len(chosen), out, cure)
     else:

@@ -42,19 +42,18 @@ def parse(path: Path, reading: Reading, footage: Footage | None = None) -> Itera
     yield from passed_over
 
 
-def write(labels: Sequence[Label], path: Path) -> None:
+def write(labels: Sequence[Label], path: Path, for_marking: bool = False) -> None:
+    """`for_marking` ends each row with an empty `wrong` cell, for the user to mark the false ones."""
     others = list(dict.fromkeys(key for label in labels for key in label.extra))
     own = ["qid", "video", "query", "start", "end", "duration"] + ["group"] * any(label.group for label in labels)
     own += [marks.ABSENT, marks.WRONG] * any(label.absent or label.wrong for label in labels)
     # A carried field must not pass for one of ours when the table is read again.
     reserved = {*own, "group", "videoduration", "videolength", *HEADERS["absent"], *HEADERS["wrong"]}
-    if marks.WRONG not in own and not any(label.extra.get("wrong") for label in labels):
-        reserved.remove("wrong")  # an empty column, for the user's own marks
     header = own + [f"other {key}" if name_and_unit(key)[0] in reserved else as_text(key) for key in others]
     # The byte-order mark is how Excel tells UTF-8.
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as stream:
         writer = csv.writer(stream, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
-        writer.writerow(header)
+        writer.writerow(header + ["wrong"] * for_marking)
         marked = set()
         for label in labels:
             head = [as_text(text) for text in (str(label.qid), label.video, label.query)]
@@ -65,7 +64,7 @@ def write(labels: Sequence[Label], path: Path) -> None:
                 wrong = json.dumps(label.wrong) if label.wrong and label.qid not in marked else ""
                 marked.add(label.qid)
                 denials = ["yes" * label.absent, wrong] * (marks.WRONG in own)
-                writer.writerow([*head, *span, *tail, *denials, *carried])
+                writer.writerow([*head, *span, *tail, *denials, *carried, *[""] * for_marking])
 
 
 def _cell(value: Any) -> str:
