@@ -76,7 +76,7 @@ def write_report(audit: Audit, path: Path, show_emails: bool = False) -> None:
     page = pages.get_template("report.html.jinja").render(
         look=LOOK.read_text(encoding="utf-8"),
         summary=audit.summary,
-        can_judge=audit.summary.bad_share is not None and not audit.summary.too_weak,
+        can_judge=audit.summary.can_judge,
         suffix=audit.given.file.suffix if audit.given.file else "",
         corrected_name=audit.corrected_name,
         labellers=[

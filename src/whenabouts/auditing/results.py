@@ -89,28 +89,44 @@ class Summary(BaseModel):
     video_files: dict[str, str]
     """Absolute paths by the labels' video names; empty where only features were given."""
 
+    @property
+    def can_judge(self) -> bool:
+        return self.bad_share is not None and not self.too_weak and self.shift_by is None
+
     def sentences(self) -> list[str]:
         """The summary in words, for the terminal and the pages alike."""
-        lag = f"run {'late' if self.lag_seconds > 0 else 'early'}, by about {abs(self.lag_seconds):.1f} s"
+        return [self.outcome(), *self.partial_lag(), self._grounds()]
+
+    def outcome(self) -> str:
+        if self.shift_by is not None:
+            return f"The {self.labels:,} labels share a lag: they {self._lag()}."
+        if not self.can_judge:
+            return f"This audit cannot tell which of the {self.labels:,} labels are wrong, or how many."
+        return (
+            f"About {self.bad_share:.0%} of {self.labels:,} labels look wrong. "
+            f"{self.flagged:,} are flagged, and {self.corrected:,} of those are corrected."
+        )
+
+    def partial_lag(self) -> list[str]:
+        """A sentence if some labels have a lag, but too few for that to be the outcome."""
+        return [f"About {self.lag_share:.0%} of the labels {self._lag()}."] if self.lag_share and self.can_judge else []
+
+    def _lag(self) -> str:
+        return f"run {'late' if self.lag_seconds > 0 else 'early'}, by about {abs(self.lag_seconds):.1f} s"
+
+    def _grounds(self) -> str:
         scores = f"R1@0.5 {self.judges_recall:.1f}, against {self.blind_recall:.1f} for a blind guess"
         if self.shift_by is not None:
-            return [
-                f"The {self.labels:,} labels share a lag: they {lag}.",
+            return (
                 "That hides any other fault, so none is flagged or corrected. "
-                f"Move them all by {self.shift_by:+g} s with `labels shift`, and audit the result.",
-            ]
-        if self.too_weak or self.bad_share is None:
-            return [
-                f"This audit cannot tell which of the {self.labels:,} labels are wrong, or how many.",
+                f"Move them all by {self.shift_by:+g} s with `labels shift`, and audit the result."
+            )
+        if not self.can_judge:
+            return (
                 f"The networks are too weak to judge them ({scores}): the features do not show what the sentences "
-                "describe, or the labels are too few or nearly all wrong.",
-            ]
-        return [
-            f"About {self.bad_share:.0%} of {self.labels:,} labels look wrong. "
-            f"{self.flagged:,} are flagged, and {self.corrected:,} of those are corrected.",
-            *[f"About {self.lag_share:.0%} of the labels {lag}."] * bool(self.lag_share),
-            f"On videos that they never saw, the judging networks reach {scores}.",
-        ]
+                "describe, or the labels are too few or nearly all wrong."
+            )
+        return f"On videos that they never saw, the judging networks reach {scores}."
 
 
 @dataclass(frozen=True)

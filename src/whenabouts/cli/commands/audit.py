@@ -62,7 +62,7 @@ def audit(
         print(f"\n  {printable(step)}")
         if any(source.get(option) for option in ReadingOptions.__annotations__):
             print("\nAdd the options that say how to read the file, as you did here.")
-    if result.summary.bad_share is None:
+    if not result.summary.can_judge:
         return
     for title, records in (("Worst videos", result.summary.worst_videos), ("Labellers", result.summary.labellers)):
         if records:
