@@ -1,10 +1,11 @@
 """Writing files so that a crash or a full disk leaves the old content or the new, never half of either."""
 
 import os
+import sqlite3
 import stat
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from whenabouts.core.errors import WhenaboutsError
 StrPath = str | os.PathLike[str]
 LOOK = Path(__file__).with_name("look.css")  # the style that the page and the report share
 PARTIAL_PREFIX = ".partial-"
+_SECONDS_TO_WAIT_FOR_A_WRITER = 60
 
 before_replacing: ContextVar[Callable[[Path, Path], None] | None] = ContextVar("before_replacing", default=None)
 """Is shown each path with the finished file that is about to take its place, and may refuse. `Outputs` sets it."""
@@ -55,6 +57,11 @@ def _give_same_access(path: Path, earlier: os.stat_result) -> None:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def open_database(path: Path) -> AbstractContextManager[sqlite3.Connection]:
+    """A SQLite file that other processes may be writing to."""
+    return closing(sqlite3.connect(path, _SECONDS_TO_WAIT_FOR_A_WRITER))
 
 
 def check_format_version(found: object, known: int, what: str) -> None:

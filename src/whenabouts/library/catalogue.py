@@ -6,7 +6,7 @@ import os
 import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -17,7 +17,7 @@ import platformdirs
 from numpy.typing import NDArray
 
 from whenabouts.core.errors import WhenaboutsError
-from whenabouts.core.storage import StrPath, check_format_version
+from whenabouts.core.storage import StrPath, check_format_version, open_database
 from whenabouts.library.digests import video_digest
 from whenabouts.library.locks import is_in_use
 from whenabouts.library.recipe import Recipe
@@ -25,7 +25,6 @@ from whenabouts.video.files import file_stamp
 
 FORMAT_VERSION = 1
 ROW_TYPE = np.dtype("<f2")
-_SECONDS_TO_WAIT_FOR_A_WRITER = 60
 # Paths are bytes, since a file's name need not be valid UTF-8. An encoder of '' stands for none.
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -256,7 +255,7 @@ class Library:
         """The database, and whether it is still blank. For the modules that keep a table in it."""
         # SQLite's default journal is kept, since its write-ahead log does not work between machines.
         try:
-            with closing(sqlite3.connect(self._list, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER)) as database:
+            with open_database(self._list) as database:
                 version, tables = database.execute(
                     "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
                 ).fetchone()

@@ -2,17 +2,16 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from whenabouts.core.errors import WhenaboutsError
-from whenabouts.core.storage import check_format_version
+from whenabouts.core.storage import check_format_version, open_database
 
 # AUTOINCREMENT never uses an id again, so a stale page cannot remove a newer row.
 ID_AND_TIME = "id INTEGER PRIMARY KEY AUTOINCREMENT, made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP"
-_SECONDS_TO_WAIT_FOR_A_WRITER = 30
 
 
 class StorageError(WhenaboutsError):
@@ -65,7 +64,7 @@ class Database:
         try:
             if writing:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, _SECONDS_TO_WAIT_FOR_A_WRITER)) as connection, connection:
+            with open_database(self.path) as connection, connection:
                 # Below EXTRA, a power cut can undo the last commit. On macOS a plain fsync stops short of the disk.
                 connection.executescript("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")
                 connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")

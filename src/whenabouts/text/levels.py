@@ -3,11 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
 from typing import NamedTuple
 
 from whenabouts.core.console import progress
 from whenabouts.core.errors import WhenaboutsError
+from whenabouts.core.storage import open_database
 from whenabouts.settings.hierarchy import DEFAULT_TEXTS, LevelText
 from whenabouts.text import spacy_model
 from whenabouts.text.decomposition import Word, decompose
@@ -16,7 +16,6 @@ from whenabouts.text.meaning import LONGEST_PARSED
 # Raise this with any change to the rules, so that older parses are no longer read.
 RULES_VERSION = 1
 NOTHING = "something"  # stands for a part that the sentence lacks, since a text encoder needs a word
-_SECONDS_TO_WAIT_FOR_A_WRITER = 60
 
 
 def level_texts(sentences: Sequence[str], texts: Sequence[LevelText] = DEFAULT_TEXTS) -> list[tuple[str, ...]]:
@@ -53,7 +52,7 @@ def _cached_parses(sentences: list[str]) -> dict[str, list[Word]]:
     path = spacy_model.cache_folder() / f"parses-{RULES_VERSION}-{spacy_model.VERSION}.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER)) as cache:
+        with open_database(path) as cache:
             cache.execute("CREATE TABLE IF NOT EXISTS parses (sentence TEXT PRIMARY KEY, words TEXT NOT NULL)")
             parses = {}
             for sentence in sentences:

@@ -1,4 +1,4 @@
-"""The spans that are marked right, in the short form that needs no more than a search."""
+"""The spans that are marked right, in the short form that needs no more than a search; and the labels' export."""
 
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
@@ -51,7 +51,7 @@ def routes(project: Project) -> APIRouter:
 
     @router.get("/export", **SENDS_LABELS)
     def export_kept(format: ExportFormat = "jsonl") -> FileResponse:
-        """A label file that `train` takes."""
+        """All the labels, as a file that `train` takes. Those whose video has changed have a `to_check` field."""
         return label_file("kept", format, labels.labels())
 
     return router

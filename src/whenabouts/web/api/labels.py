@@ -6,7 +6,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from whenabouts.core.errors import WhenaboutsError
@@ -15,7 +14,7 @@ from whenabouts.projects.importing import Imported
 from whenabouts.projects.labelling import QueryCount
 from whenabouts.projects.marks import Kind, Mark, Step
 from whenabouts.projects.project import Project
-from whenabouts.web.api.common import SENDS_LABELS, Body, ExportFormat, Limit, Offset, RowId, Seconds, label_file
+from whenabouts.web.api.common import Body, Limit, Offset, RowId, Seconds
 
 FileName = Annotated[str, Query(pattern=r"^[^/\\\x00]*[^/\\\x00.]$", max_length=200, description="With its suffix.")]
 
@@ -130,11 +129,6 @@ def routes(project: Project) -> APIRouter:
         """The body is a label file in any known format. Its videos must be in the library."""
         reading = Reading(fps=fps, time_unit=time_unit, encoding=encoding, start_timecode=start_timecode)
         return await run_in_threadpool(_import_upload, project, name, await request.body(), reading)
-
-    @router.get("/export", **SENDS_LABELS)
-    def export_labels(format: ExportFormat = "jsonl") -> FileResponse:
-        """A label file that `train` takes. Labels whose video has changed since have a `to_check` field."""
-        return label_file("labels", format, labels.labels())
 
     return router
 

@@ -138,7 +138,7 @@ byId("labels-redo").onclick = () => takeStep("redo");
 byId("labels-import").onclick = () => (showText(byId("import-outcome"), ""), dialog("import-dialog").showModal());
 byId("import-form").onsubmit = (event) => (event.preventDefault(), importFile());
 for (const each of all(byId("labels-view"), "[data-format]")) {
-  each.onclick = () => download("labels/export", { format: each.dataset.format }).then(countUnchecked);
+  each.onclick = () => download("kept/export", { format: each.dataset.format }).then(countUnchecked);
 }
 
 /** @type {View} */
