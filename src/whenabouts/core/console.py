@@ -24,6 +24,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def is_utf8(text: str) -> bool:
+    """A file's name or an argument may not be."""
+    return text.encode(errors="replace").decode() == text
+
+
 @contextmanager
 def progress(description: str, total: float) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances a bar; off a terminal, long work logs a line now and then instead."""

@@ -15,9 +15,9 @@ from whenabouts.labels.changes import Changes
 from whenabouts.labels.formats.folder import label_files
 from whenabouts.labels.handing_back import hand_back
 from whenabouts.labels.options import Reading
+from whenabouts.labels.tables.footage import TABLE_SUFFIXES
 
 _ABOUT, _LABELS, _DURATIONS = "file.json", "labels", "durations"
-_TABLE_SUFFIXES = ".csv", ".tsv", ".txt", ".xlsx", ".xlsm"
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Copy:
         name = path.resolve().name if path.is_dir() else path.name
         inner = label_files(path) if path.is_dir() else [Path()]
         files = {PurePosixPath(_LABELS, name, *file.parts).as_posix(): path / file for file in inner}
-        if reading.durations is not None and Path(reading.durations).suffix.lower() in _TABLE_SUFFIXES:
+        if reading.durations is not None and Path(reading.durations).suffix.lower() in TABLE_SUFFIXES:
             files[_DURATIONS + Path(reading.durations).suffix] = Path(reading.durations)
         try:
             for file in files.values():

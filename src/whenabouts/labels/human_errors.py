@@ -14,7 +14,7 @@ LABELLER = "labeller"
 # How a habit moves a span's start and end: late, early, generous at both ends, and slow to stop.
 _HABITS = (1, 1), (-1, -1), (-1, 1), (0, 2)
 _HABIT_SIZES = 0.4, 0.9  # of the median span's length
-_SHORTEST = 0.1  # of a span's length, where a habit would push it off the video
+SHORTEST = 0.1  # of its old length: clipping never leaves a span that the checks would throw out
 
 
 def on_a_grid(span: Span, duration: float, step: float) -> Span:
@@ -57,5 +57,5 @@ def with_habits(labels: Sequence[Label], chosen: Sequence[int], random: Random) 
 
 def _by_habit(span: Span, duration: float, habit: tuple[int, int], seconds: float) -> Span:
     start, end = (round(time + seconds * way, 2) for time, way in zip(span, habit, strict=True))
-    least = _SHORTEST * span.length
+    least = SHORTEST * span.length
     return Span(min(max(start, 0.0), duration - least), min(max(end, least), duration))

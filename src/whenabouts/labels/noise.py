@@ -14,12 +14,12 @@ from whenabouts.core.spans import Span, label_iou
 from whenabouts.core.storage import StrPath
 from whenabouts.labels import human_errors, marks
 from whenabouts.labels.formats import jsonl
+from whenabouts.labels.human_errors import SHORTEST
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import NoiseKind, Reading, ReadingOptions
 from whenabouts.labels.reading import read
 from whenabouts.labels.writing import write
 
-_SHORTEST = 0.1  # of its old length: clipping never leaves a span that the checks would throw out
 _DECIMALS = 2
 
 
@@ -172,7 +172,7 @@ def _moved(span: Span, duration: float, random: Random) -> Span:
     """CTR's noise: each end moves uniformly by up to the span's length; then clip and order."""
     while True:
         moved = Span(*sorted(min(max(time + random.uniform(-1, 1) * span.length, 0), duration) for time in span))
-        if moved.length >= _SHORTEST * min(span.length, duration):
+        if moved.length >= SHORTEST * min(span.length, duration):
             return moved
 
 
@@ -184,7 +184,7 @@ def _anywhere(span: Span, duration: float, random: Random) -> Span:
 def _late(span: Span, duration: float, random: Random) -> Span:
     """Late by half to one length. At the video's end the span is cut short, as a late annotator's would be."""
     lag = random.uniform(0.5, 1) * span.length
-    return Span(min(span.start + lag, duration - _SHORTEST * span.length), min(span.end + lag, duration))
+    return Span(min(span.start + lag, duration - SHORTEST * span.length), min(span.end + lag, duration))
 
 
 def _at_level(span: Span, duration: float, level: float, random: Random) -> Span:

@@ -55,4 +55,4 @@ def format_of(path: Path, reading: Reading) -> str:
         return "JSON"
     if head.startswith("WEBVTT"):
         return "WebVTT"
-    return CHARADES if "##" in head and charades.LINE.search(head) else "table"
+    return CHARADES if "##" in head and charades.LINE.search(head) else table.NAME

@@ -3,6 +3,7 @@
 from typing import Any
 
 from whenabouts.core.spans import Span
+from whenabouts.labels.options import FRAME_RATES
 from whenabouts.labels.problems import RowError, shown
 
 
@@ -15,6 +16,12 @@ def number(value: Any, name: str) -> float:
     except (TypeError, ValueError, OverflowError):
         pass
     raise RowError(f"{name} is {shown(value)}; it must be a number")
+
+
+def frame_rate(value: Any, name: str) -> float:
+    if not FRAME_RATES[0] <= (rate := number(value, name)) <= FRAME_RATES[1]:
+        raise RowError(f"{name} is {rate:g}; it must be from {FRAME_RATES[0]} to {FRAME_RATES[1]}")
+    return rate
 
 
 def identifier(value: Any, name: str) -> int | str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from whenabouts.core.console import printable
+from whenabouts.core.console import is_utf8, printable
 from whenabouts.core.errors import WhenaboutsError, setting
 from whenabouts.core.storage import StrPath
 from whenabouts.library.catalogue import Entry, Library
@@ -27,10 +27,6 @@ def fingerprint(entry: Entry) -> str:
     """What a file held when it was indexed: its size, how it was encoded, and a digest that depends on that."""
     size, recipe = entry.stamp.partition(" ")[0], digest(entry.recipe.encoder, entry.recipe.seconds_per_row)[:8]
     return f"{size} {recipe} {entry.content[:-MARK_LENGTH]}" if entry.path else ""
-
-
-def is_utf8(name: str) -> bool:
-    return name.encode(errors="replace").decode() == name
 
 
 @dataclass(frozen=True)

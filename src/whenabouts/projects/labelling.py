@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from whenabouts.core.console import printable
+from whenabouts.core.console import is_utf8, printable
 from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.moments import Moment
 from whenabouts.core.spans import Span, checked_span, clock_text, label_iou
@@ -16,7 +16,7 @@ from whenabouts.labels.marks import contradictions, without_marks
 from whenabouts.library.catalogue import Entry
 from whenabouts.metrics.detection import MATCHING_IOU
 from whenabouts.projects.database import NotFound
-from whenabouts.projects.footage import Footage, Videos, fingerprint, is_utf8
+from whenabouts.projects.footage import Footage, Videos, fingerprint
 from whenabouts.projects.marks import AMONG, Change, Kind, Mark, MarkFile, Step
 from whenabouts.search.request import check_request
 
@@ -179,7 +179,7 @@ class Labelling:
 
 
 def new_mark(query: str, entry: Entry, span: tuple[float, float] | None, kind: Kind) -> Mark:
-    check_request(query, 1, None)
+    check_request(query)
     if not is_utf8(entry.name):
         raise WhenaboutsError(f"no label file can name {printable(entry.name)}; rename it in UTF-8")
     if span is None and kind != "absent":

@@ -151,7 +151,7 @@ class Project:
             The job.
         """
         for query in queries:
-            check_request(query, 1, None)
+            check_request(query)
         period(since, until)
         return self._start("detect", queries=list(queries), videos=videos, since=since, until=until)
 

@@ -57,8 +57,9 @@ def detect(
         WhenaboutsError: There is nothing to look for or to look in, or the model does not fit the videos.
     """
     asked, during = list(dict.fromkeys([queries] if isinstance(queries, str) else queries)), period(since, until)
-    for query in asked or ["any"]:
-        check_request(query, 1, min_score)
+    check_request(min_score=min_score)
+    for query in asked:
+        check_request(query)
     if len(asked) > MOST_QUERIES:
         raise WhenaboutsError(f"there are {len(asked):,} queries; the limit is {MOST_QUERIES:,}")
     if features and (paths or videos is not None or during):
@@ -77,7 +78,7 @@ def detect(
         return _in_features(listed(features), encoder, model, asked, least)
     searcher = Searcher(library, model, encoder, subtitles=False, speech=False)
     if paths:
-        videos = [entry.id for entry in encoded([path for each in paths for path in listed(each)], searcher, encoder)]
+        videos = [entry.id for entry in encoded(paths, searcher, encoder)]
     else:
         encode_changed(searcher.library)
     scope, streams = searcher.pictures_in(videos)

@@ -1,14 +1,14 @@
 """Giving files their entries in the library: videos by their pictures, and files of sound without any."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from whenabouts import encoders
 from whenabouts.core.console import log
 from whenabouts.core.errors import WhenaboutsError
-from whenabouts.core.storage import StrPath
+from whenabouts.core.storage import StrPath, listed
 from whenabouts.library.catalogue import Entry, Library
 from whenabouts.library.indexing import Indexed, index_videos
 from whenabouts.library.recipe import Recipe
@@ -50,8 +50,9 @@ def index_files(
     return result
 
 
-def encoded(paths: Sequence[StrPath], searcher: "Searcher", encoder: StrPath | None) -> list[Entry]:
-    """The entries of the videos at `paths`, encoded as the model's own were, or else as they were indexed."""
+def encoded(given: Sequence[StrPath | Iterable[StrPath]], searcher: "Searcher", encoder: StrPath | None) -> list[Entry]:
+    """The entries of the videos at some paths, encoded as the model's own were, or else as they were indexed."""
+    paths = [path for each in given for path in listed(each)]
     step, files = None, video_files(paths, with_sound=True)
     if searcher.model is not None:
         encoder, step = searcher.model.encoder_for_videos(encoder), searcher.model.recipe.seconds_per_row

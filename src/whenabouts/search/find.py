@@ -16,7 +16,7 @@ from whenabouts.core.moments import Found, Moment
 from whenabouts.core.outputs import Outputs
 from whenabouts.core.rows import row_edges
 from whenabouts.core.spans import ScoredSpan, clock_text
-from whenabouts.core.storage import StrPath, check_drawing_name, listed
+from whenabouts.core.storage import StrPath, check_drawing_name
 from whenabouts.exports.clips import save_clips
 from whenabouts.exports.tables import video_from_here
 from whenabouts.library.catalogue import Library
@@ -90,10 +90,7 @@ def find(
     from whenabouts.search.searcher import Searcher
 
     searcher = Searcher(library, model, encoder, subtitles, speech=speech, encoding=encoding)
-    if paths:
-        entries = encoded([path for each in paths for path in listed(each)], searcher, encoder)
-    else:
-        entries = encode_changed(searcher.library)
+    entries = encoded(paths, searcher, encoder) if paths else encode_changed(searcher.library)
     videos = [entry.id for entry in entries] if paths else None
     search = partial(searcher.search, query, videos=videos, min_score=min_score, since=since, until=until)
     if isinstance(query, str):

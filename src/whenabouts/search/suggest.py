@@ -55,7 +55,7 @@ def suggest(
     Raises:
         WhenaboutsError: The labels cannot be read, videos are missing, or `out` cannot be written.
     """
-    check_request("any", top, None)
+    check_request(top=top)
     options, is_table = Source.of(**source), out is not None and format_of(Path(out)) == "csv"
     output = Outputs("suggest", [out], overwrite, inputs=[labels, *options.feature_paths])
     model = model if model is None or isinstance(model, Model) else Model.load(model)

@@ -83,12 +83,10 @@ def convert(
     **reading: Unpack[ReadingOptions],
 ) -> None:
     """Write labels in another format."""
-    from whenabouts.labels import writing
     from whenabouts.labels.problems import counted
 
-    log.info(
-        "wrote %s to %s", counted(writing.convert(labels, out, to=to, overwrite=overwrite, **reading), "label"), out
-    )
+    written = whenabouts.labels.convert(labels, out, to=to, overwrite=overwrite, **reading)
+    log.info("wrote %s to %s", counted(written, "label"), out)
 
 
 @group.command()
@@ -122,12 +120,10 @@ def corrupt(
     **reading: Unpack[ReadingOptions],
 ) -> None:
     """Write a copy with seeded noise, and the truth beside it."""
-    from whenabouts.labels import noise
-
     out = out or out_option
     if out is None:
         raise WhenaboutsError("say where the noisy copy goes: whenabouts labels corrupt LABELS OUT")
-    done = noise.corrupt(
+    done = whenabouts.labels.corrupt(
         labels, out, kind=kind, ratio=ratio, level=level, seed=seed, truth=truth, overwrite=overwrite, **reading
     )
     print(f"changed {done.changed:,} of {done.labels:,} labels ({kind})")

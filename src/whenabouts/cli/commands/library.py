@@ -21,9 +21,9 @@ _DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would go
 
 def amount_of_video(entries: Sequence["Entry"]) -> str:
     from whenabouts.core.spans import clock_text
+    from whenabouts.labels.problems import counted
 
-    length = clock_text(sum(entry.duration for entry in entries), 0)
-    return f"{len(entries):,} video{'' if len(entries) == 1 else 's'} ({length})"
+    return f"{counted(len(entries), 'video')} ({clock_text(sum(entry.duration for entry in entries), 0)})"
 
 
 @group.command("list")

@@ -9,7 +9,7 @@ from whenabouts.labels.changes import Changes
 from whenabouts.labels.editing import Several
 from whenabouts.labels.formats.common import by_video, in_seconds, merge_spans, moved_times, rate_of, write_json
 from whenabouts.labels.label import Label
-from whenabouts.labels.options import FRAME_RATES, Reading
+from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Outcome, Problem, Row, RowError, attempt, shown
 
 _OWN = {
@@ -49,9 +49,7 @@ def _video_rows(video: str, entry: dict[str, Any], first_qid: int, reading: Read
     duration = None if stated is None else values.number(stated, "duration")
     rate = 1.0
     if in_frames := _counts_frames(entry):
-        rate = values.number(entry.get("fps"), "fps")
-        if not FRAME_RATES[0] <= rate <= FRAME_RATES[1]:
-            raise RowError(f"fps is {rate:g}; it must be from {FRAME_RATES[0]} to {FRAME_RATES[1]}")
+        rate = values.frame_rate(entry.get("fps"), "fps")
         duration = values.number(entry["num_frames"], "num_frames") / rate
     group = None if entry.get("group") is None else str(values.identifier(entry["group"], "group"))
     others = [(key, value) for key, value in entry.items() if key not in _OWN]

@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import unquote
 
 from whenabouts.labels import values
-from whenabouts.labels.options import FRAME_RATES
 from whenabouts.labels.problems import RowError, shown
 from whenabouts.video import VIDEO_SUFFIXES
 
@@ -20,10 +19,7 @@ def frame_rate(data: dict[str, Any]) -> float | None:
     """The task's own, which a project takes with `<Video frameRate="$fps">`."""
     for key, value in data.items():
         if _RATE_KEY.fullmatch(key) and value not in (None, ""):
-            rate = values.number(value, key)
-            if not FRAME_RATES[0] <= rate <= FRAME_RATES[1]:
-                raise RowError(f"{key} is {rate:g}; it must be from {FRAME_RATES[0]} to {FRAME_RATES[1]}")
-            return rate
+            return values.frame_rate(value, key)
     return None
 
 

@@ -19,6 +19,7 @@ from whenabouts.video.names import match_names, videos_in
 if TYPE_CHECKING:
     from whenabouts.library.feature_files import FeatureFiles
 
+TABLE_SUFFIXES = ".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES
 _ROLES = Roles({"video": [*HEADERS["video"], "id"], "duration": HEADERS["duration"], "fps": HEADERS["fps"]}, {})
 _USUAL_SECONDS_PER_ROW = 1.0
 
@@ -66,7 +67,7 @@ class Footage:
 class _Source:
     def __init__(self, path: Path, reading: Reading) -> None:
         self.path, self._reading = path, reading
-        self._is_table = path.suffix.lower() in (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
+        self._is_table = path.suffix.lower() in TABLE_SUFFIXES
         self._measured: dict[str, float | None] = {}
 
     @cached_property

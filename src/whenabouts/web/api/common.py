@@ -19,6 +19,7 @@ from whenabouts.labels.label import Label
 Offset = Annotated[int, Query(ge=0, lt=2**63)]
 Limit = Annotated[int, Query(ge=0, le=1000)]
 Seconds = Annotated[float, Field(ge=0, le=limits.SECONDS)]
+ShownAs = Annotated[str, Field(description="The file's name, with as many folders as tell it from its namesakes.")]
 RowId = Annotated[int, InPath(ge=1, lt=2**63)]
 ExportFormat = Literal["jsonl", "csv"]
 _EXPORT_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv"}

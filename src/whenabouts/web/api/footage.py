@@ -7,13 +7,13 @@ from whenabouts.core.console import printable
 from whenabouts.library.catalogue import Entry
 from whenabouts.projects.footage import Folder
 from whenabouts.projects.project import Project
-from whenabouts.web.api.common import Limit, Offset
+from whenabouts.web.api.common import Limit, Offset, ShownAs
 
 
 class Video(BaseModel):
     video_id: str
     video: str
-    shown_as: str = Field(description="The file's name, with as many folders as tell it from its namesakes.")
+    shown_as: ShownAs
     duration: float
     has_file: bool = Field(description="False for imported features.")
     has_picture: bool = Field(description="False for a file of sound.")

@@ -14,7 +14,7 @@ from whenabouts.projects.importing import Imported
 from whenabouts.projects.labelling import QueryCount
 from whenabouts.projects.marks import Kind, Mark, Step
 from whenabouts.projects.project import Project
-from whenabouts.web.api.common import Body, Limit, Offset, RowId, Seconds
+from whenabouts.web.api.common import Body, Limit, Offset, RowId, Seconds, ShownAs
 
 FileName = Annotated[str, Query(pattern=r"^[^/\\\x00]*[^/\\\x00.]$", max_length=200, description="With its suffix.")]
 
@@ -24,7 +24,7 @@ class Marked(BaseModel):
     query: str
     kind: Kind = Field(description="The query happens in the span, does not, or is nowhere in the video.")
     video: str
-    shown_as: str = Field(description="The file's name, with as many folders as tell it from its namesakes.")
+    shown_as: ShownAs
     video_id: str | None = Field(description="None where the video is not in the library.")
     has_file: bool
     duration: float

@@ -17,7 +17,7 @@ from whenabouts.exports.tables import Format, render
 from whenabouts.projects.found import moved
 from whenabouts.projects.marks import Mark
 from whenabouts.projects.project import Project
-from whenabouts.web.api.common import Body, Seconds, download, media_type_of, sends
+from whenabouts.web.api.common import Body, Seconds, ShownAs, download, media_type_of, sends
 
 SENDS_MOMENTS = sends("application/octet-stream")
 
@@ -43,7 +43,7 @@ class Verdict(BaseModel):
 class FoundMoment(Verdict, ChosenMoment):
     query: str
     video: str = Field(description="The file's path, or the video's id where its features were imported.")
-    shown_as: str = Field(description="The file's name, with as many folders as tell it from its namesakes.")
+    shown_as: ShownAs
     duration: float
     has_file: bool = Field(description="False for imported features.")
 

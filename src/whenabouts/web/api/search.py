@@ -60,7 +60,7 @@ def routes(project: Project, searching: SearchThread) -> APIRouter:
     @router.get("/videos/{video_id}/relevance")
     def relevance(video_id: str, query: str) -> Relevance:
         """How well a sentence fits a video of the library, over time."""
-        check_request(query, 1, None)
+        check_request(query)
         entry = project.footage.entry(video_id)
         values = searching.run(lambda searcher: searcher.relevance(query, video_id))
         step = row_seconds(entry.recipe.seconds_per_row, len(values), entry.duration)

@@ -122,7 +122,6 @@ interface Moment extends InVideo {
 interface Found extends Amount {
   moments: Moment[];
   doubtful: Moment[];
-  min_score: number;
   undated: string[];
 }
 
