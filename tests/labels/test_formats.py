@@ -11,15 +11,6 @@ from whenabouts.labels.label import Label
 from whenabouts.labels.options import Reading
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(name, content):
-        (tmp_path / name).write_bytes((content if isinstance(content, str) else json.dumps(content)).encode())
-        return tmp_path / name
-
-    return save
-
-
 def gist(read):
     return [(label.video, label.query, label.spans, label.duration) for label in read]
 

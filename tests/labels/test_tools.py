@@ -1,6 +1,5 @@
 """Files as labelling tools, captioning services and drones write them."""
 
-import json
 import logging
 
 import pytest
@@ -12,16 +11,6 @@ from whenabouts.labels.formats.subtitles import read_cues
 from whenabouts.labels.handing_back import hand_back
 from whenabouts.labels.options import Reading
 from whenabouts.video.names import match_names
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(name, content=""):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes((content if isinstance(content, str) else json.dumps(content)).encode())
-        return tmp_path / name
-
-    return save
 
 
 def gist(path, **reading):

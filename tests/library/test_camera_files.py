@@ -9,17 +9,11 @@ import numpy as np
 import pytest
 from generated_videos import picture, red_quarters, write_video
 from PIL import Image
-from tiny_encoders import tiny_siglip
 
 from whenabouts import Searcher, encoders, index
 from whenabouts.library import catalogue
 from whenabouts.library.catalogue import Library
 from whenabouts.video import UnreadableVideo, thumbnail
-
-
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory):
-    return tiny_siglip(tmp_path_factory.mktemp("encoder"))
 
 
 def write_jpegs(path):

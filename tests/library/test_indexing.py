@@ -18,11 +18,6 @@ from whenabouts.library.indexing import encode_videos
 from whenabouts.library.recipe import Recipe
 
 
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory):
-    return tiny_siglip(tmp_path_factory.mktemp("encoder"))
-
-
 @pytest.fixture
 def footage(tmp_path):
     write_video(tmp_path / "footage" / "a.mp4", event=(1, 2))

@@ -14,7 +14,6 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from generated_videos import write_video
-from tiny_encoders import tiny_siglip
 
 from whenabouts import encoders, index
 from whenabouts.cli.app import main
@@ -22,11 +21,6 @@ from whenabouts.library.catalogue import Library
 from whenabouts.library.pruning import prune
 
 KILLS = int(os.environ.get("KILLS", 6))
-
-
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory):
-    return tiny_siglip(tmp_path_factory.mktemp("encoder"))
 
 
 @pytest.fixture(scope="module")
