@@ -1,12 +1,12 @@
 """One full-size training step of the published presets, on one made-up sample with the official features' widths.
 
-The benchmark takes the Charades-STA forms. Run as a script, it takes every preset, which needs a few minutes.
+python benchmarks/published.py      (a few minutes)
 """
 
 import math
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -35,14 +35,14 @@ class OneVideo:
         return self.values[first:last]
 
 
-def steps(data_sets: Iterable[str]) -> Iterator[tuple[str, str, str]]:
+def steps() -> Iterator[str]:
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         glove = Path(folder) / "glove.txt"
         glove.write_text(
             "".join(f"{word} {' '.join(map(str, random.normal(size=300)))}\n" for word in SENTENCE.split())
         )
-        for data in data_sets:
+        for data in DURATIONS:
             label = Label(0, SENTENCE, "video", (Span(DURATIONS[data] / 3, DURATIONS[data] / 2),), DURATIONS[data])
             for preset in (name for name in PUBLISHED if name.endswith(data)):
                 started = time.process_time()
@@ -52,13 +52,9 @@ def steps(data_sets: Iterable[str]) -> Iterator[tuple[str, str, str]]:
                 weights = sum(weight.numel() for weight in fitted.model.networks[0].parameters()) / 1e6
                 figure = f"{time.process_time() - started:.1f} s of one core, {weights:.1f} million weights"
                 del fitted
-                yield f"build `{preset}` and train it on one sample", figure, "runs"
-
-
-def measure(data: Path) -> list[tuple[str, str, str]]:
-    return list(steps(["charades"]))
+                yield f"build `{preset}` and train it on one sample: {figure}"
 
 
 if __name__ == "__main__":
-    for row in steps(DURATIONS):
-        print(*row[:2], sep=": ", flush=True)
+    for line in steps():
+        print(line, flush=True)

@@ -10,28 +10,7 @@ import numpy as np
 from benchmarks.commands import run
 
 ROWS, WIDTH, LABELS_A_VIDEO = 64, 2048, 4
-WORDS = [
-    "a",
-    "man",
-    "woman",
-    "dog",
-    "opens",
-    "shuts",
-    "lifts",
-    "drops",
-    "the",
-    "red",
-    "blue",
-    "door",
-    "box",
-    "slowly",
-    "near",
-    "under",
-    "table",
-    "window",
-    "again",
-    "twice",
-]
+WORDS = "a man woman dog opens shuts lifts drops the red blue door box slowly near under table window again twice"
 
 
 def generate(folder: Path, videos: int) -> None:
@@ -42,7 +21,7 @@ def generate(folder: Path, videos: int) -> None:
         for video in range(videos):
             features[f"v{video}"] = pool[random.integers(len(pool), size=ROWS)]
             for label in range(LABELS_A_VIDEO):
-                start, query = random.uniform(0, ROWS - 8), " ".join(random.choice(WORDS, 12))
+                start, query = random.uniform(0, ROWS - 8), " ".join(random.choice(WORDS.split(), 12))
                 row = {"qid": f"{video}-{label}", "query": query, "vid": f"v{video}", "duration": ROWS}
                 print(json.dumps(row | {"relevant_windows": [[start, start + 8]]}), file=labels)
 

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
+from benchmarks.commands import run
 from whenabouts import Label, Span, encoders
 from whenabouts.core.spans import iou
 from whenabouts.encoders.bank import SentenceBank
@@ -122,19 +123,7 @@ def _seconds(work, *arguments, **options):
 
 
 def _command_seconds(library, *paths):
-    command = [
-        sys.executable,
-        "-m",
-        "whenabouts",
-        "find",
-        "a red car",
-        *paths,
-        "--library",
-        library,
-        "--min-score",
-        "0",
-    ]
-    return _seconds(subprocess.run, command, check=True, capture_output=True)
+    return run("find", "a red car", *paths, "--library", library, "--min-score", 0).seconds
 
 
 if __name__ == "__main__":
