@@ -8,6 +8,7 @@ import resource
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 
@@ -17,6 +18,7 @@ from generated_videos import write_video
 
 from whenabouts import encoders, index
 from whenabouts.cli.app import main
+from whenabouts.library import frame_rows
 from whenabouts.library.catalogue import Library
 from whenabouts.library.pruning import prune
 
@@ -139,6 +141,23 @@ def test_ctrl_c_stops_without_a_traceback(footage, encoder):
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.communicate()[1]
     assert (process.returncode, len(Library().entries())) == (130, 1)
+
+
+def test_ctrl_c_as_the_decoding_thread_starts_leaves_nothing_reading(footage, encoder, tmp_path, monkeypatch):
+    loaded, start, is_reading = encoders.frame_encoder(encoder), threading.Thread.start, threading.Event()
+
+    def interrupted(thread):
+        start(thread)
+        raise KeyboardInterrupt
+
+    def pictures(*_):
+        yield is_reading.set()
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    monkeypatch.setattr(frame_rows, "sample_frames", pictures)
+    with pytest.raises(KeyboardInterrupt):
+        frame_rows.write_rows(footage / "0.mp4", tmp_path / "rows", loaded, 1, lambda rows: None)
+    assert not is_reading.wait(0.1)
 
 
 def test_torchrun_shares_the_videos_and_gives_the_same_library(footage, encoder, expected):

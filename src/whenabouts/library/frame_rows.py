@@ -55,6 +55,8 @@ def _append_rows(
     row_bytes = encoder.width * ROW_TYPE.itemsize
     stop = Event()
     with out.open("ab") as file, read_video(video) as reader, ThreadPoolExecutor(1) as decoder:
+        # The pool cannot wait for a thread whose start Ctrl-C cut short, so that thread must have nothing to read.
+        decoder.submit(lambda: None).result()
         rows = file.tell() // row_bytes
         file.truncate(rows * row_bytes)
         on_rows(rows)
