@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from whenabouts.core.spans import Span
-from whenabouts.data.dataset import Spans
+from whenabouts.data.labelled_batch import Spans
 from whenabouts.networks.seam import Scores
 from whenabouts.settings.teaching import TeachingSettings
 from whenabouts.training.mixture import Mixture, clean_probabilities

@@ -12,7 +12,7 @@ from torch.nn.functional import normalize
 
 from whenabouts.core import devices
 from whenabouts.core.spans import Floats, Span, label_iou, suppress
-from whenabouts.data.dataset import LabelledBatch, Spans
+from whenabouts.data.labelled_batch import LabelledBatch, Spans
 from whenabouts.inference.decoder import Beliefs
 from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores

@@ -218,6 +218,11 @@ class Model:
         return self.settings is not None and self.settings.objective == "iou"
 
 
+def loaded(model: Model | StrPath | None) -> Model | None:
+    """A verb's `model`, read from its folder if need be."""
+    return model if model is None or isinstance(model, Model) else Model.load(model)
+
+
 def _describe(recipe: Recipe) -> str:
     rate = f", one every {recipe.seconds_per_row:g} s" if recipe.seconds_per_row else ""
     return f"rows {recipe.width} wide from {recipe.encoder or 'an unnamed encoder'}{rate}"

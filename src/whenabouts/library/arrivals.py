@@ -8,7 +8,14 @@ from threading import Event
 
 import watchfiles
 
-from whenabouts.video.files import SOUND_SUFFIXES, VIDEO_SUFFIXES, UnreadableVideo, file_stamp, is_walked, videos_under
+from whenabouts.video.files import (
+    MEDIA_SUFFIXES,
+    SOUND_SUFFIXES,
+    UnreadableVideo,
+    file_stamp,
+    is_walked,
+    videos_under,
+)
 from whenabouts.video.reader import read_video
 
 # The seconds for which a file must stay the same, by what it says of its own length.
@@ -38,7 +45,7 @@ def arrivals(paths: Sequence[Path], stop: Event) -> Iterator[list[Path]]:
             if path in paths and path.is_file():
                 files.notice([path])
             elif any(is_walked(top, path) for top in paths) and (change == change.added or not path.is_dir()):
-                files.notice(it for it in _files_at(path) if it.suffix.lower() in VIDEO_SUFFIXES | SOUND_SUFFIXES)
+                files.notice(it for it in _files_at(path) if it.suffix.lower() in MEDIA_SUFFIXES)
         if complete := files.take_complete():
             yield complete
 

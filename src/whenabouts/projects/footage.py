@@ -14,7 +14,7 @@ from whenabouts.core.storage import StrPath
 from whenabouts.library.catalogue import Entry, Library
 from whenabouts.library.digests import MARK_LENGTH, digest
 from whenabouts.projects.database import NotFound
-from whenabouts.video.files import SOUND_SUFFIXES, VIDEO_SUFFIXES, is_walked
+from whenabouts.video.files import MEDIA_SUFFIXES, is_walked
 
 _SAME_DURATION_WITHIN = 0.05
 
@@ -142,6 +142,6 @@ class Footage:
             folders = [str(each) for each in inside if each.is_dir() and self.is_allowed(each.resolve())]
         except OSError as error:
             raise WhenaboutsError(f"cannot open {path}: {error.strerror}") from error
-        videos = sum(each.suffix.lower() in VIDEO_SUFFIXES | SOUND_SUFFIXES for each in inside)
+        videos = sum(each.suffix.lower() in MEDIA_SUFFIXES for each in inside)
         has_parent = folder.parent != folder and self.is_allowed(folder.parent)
         return Folder(str(folder), str(folder.parent) if has_parent else "", folders, videos)

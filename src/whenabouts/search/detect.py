@@ -65,11 +65,11 @@ def detect(
     if features and (paths or videos is not None or during):
         raise WhenaboutsError(f"{setting('features')} goes with no path, {setting('since')} or {setting('until')}")
     from whenabouts.inference.detecting import occurrences
-    from whenabouts.inference.model import Model
+    from whenabouts.inference.model import loaded
     from whenabouts.inference.taught import THRESHOLD
     from whenabouts.search.searcher import Searcher
 
-    model = model if model is None or isinstance(model, Model) else Model.load(model)
+    model = loaded(model)
     least = THRESHOLD if min_score is None else min_score
     if not (asked := asked or list(model.classes if model else ())):
         cause = "the model has no classes of its own" if model else f"there is no {setting('model')}"

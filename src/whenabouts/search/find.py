@@ -24,7 +24,7 @@ from whenabouts.search.files import encode_changed, encoded
 from whenabouts.search.period import When, period
 from whenabouts.search.request import check_request
 from whenabouts.search.stills import PICTURE_SUFFIXES, Picture
-from whenabouts.video.files import SOUND_SUFFIXES, VIDEO_SUFFIXES
+from whenabouts.video.files import MEDIA_SUFFIXES
 
 if TYPE_CHECKING:
     from whenabouts.inference.model import Model
@@ -131,7 +131,7 @@ def _query(given: StrPath | Picture) -> str | Picture:
     suffix = Path(text).suffix.lower()
     # A sentence may end in a file's name, but a lone name that is missing is a mistake and no sentence.
     is_file = len(text.split()) == 1 or os.path.isfile(text)  # noqa: PTH113 (a sentence can be too long for a name)
-    if suffix in VIDEO_SUFFIXES | SOUND_SUFFIXES and os.path.isfile(text):  # noqa: PTH113
+    if suffix in MEDIA_SUFFIXES and os.path.isfile(text):  # noqa: PTH113
         raise WhenaboutsError(f'{text} is a video; the sentence comes first, as in: find "a dog barks" {text}')
     if not isinstance(given, str) or (is_file and suffix in PICTURE_SUFFIXES):
         return Picture.read(text)

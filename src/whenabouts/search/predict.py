@@ -10,7 +10,7 @@ from whenabouts.core.storage import StrPath
 from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
 from whenabouts.inference.composing import locate_labels
-from whenabouts.inference.model import Model
+from whenabouts.inference.model import Model, loaded
 from whenabouts.labels.label import Label
 from whenabouts.labels.reading import Labels
 from whenabouts.library.recipe import FeatureSource
@@ -61,8 +61,7 @@ def predictions_output(labels: Labels, out: StrPath | None, overwrite: bool, sou
 
 def stream_predictions(labels: Labels, model: Model | StrPath | None, source: Source) -> Iterator[Prediction]:
     """Check and load everything, then make the predictions a few at a time, as they are asked for."""
-    if model is not None and not isinstance(model, Model):
-        model = Model.load(model)
+    model = loaded(model)
     source = model.source_for(source) if model else source
     labelled = loading.load(labels, source, model.recipe.seconds_per_row if model else None)
     model = model or Model.training_free(labelled.features.recipe)

@@ -14,7 +14,7 @@ from whenabouts.core.errors import WhenaboutsError
 from whenabouts.core.moments import Found, Moment
 from whenabouts.core.spans import Floats
 from whenabouts.core.storage import StrPath
-from whenabouts.inference.model import Model
+from whenabouts.inference.model import Model, loaded
 from whenabouts.inference.search_size import default_min_score
 from whenabouts.inference.taught import THRESHOLD
 from whenabouts.labels.problems import counted
@@ -62,7 +62,7 @@ class Searcher:
         self.library = Library(library)
         self._device = device
         with using(device):
-            self.model = model if model is None or isinstance(model, Model) else Model.load(model)
+            self.model = loaded(model)
         self._encoder = None if encoder is None else encoders.canonical_name(encoder)
         self.words = WordStream(self.library, subtitles, speech, encoding)
         self._sounds: dict[str, Entry] = {}

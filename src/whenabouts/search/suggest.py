@@ -15,7 +15,7 @@ from whenabouts.core.storage import StrPath
 from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
 from whenabouts.inference.detecting import occurrences
-from whenabouts.inference.model import Model
+from whenabouts.inference.model import Model, loaded
 from whenabouts.labels.formats import table
 from whenabouts.labels.label import Label, sentence_of
 from whenabouts.labels.reading import Labels
@@ -58,7 +58,7 @@ def suggest(
     check_request(top=top)
     options, is_table = Source.of(**source), out is not None and format_of(Path(out)) == "csv"
     output = Outputs("suggest", [out], overwrite, inputs=[labels, *options.feature_paths])
-    model = model if model is None or isinstance(model, Model) else Model.load(model)
+    model = loaded(model)
     options = model.source_for(options) if model else options
     given, durations = loading.load_with_the_rest(labels, options, model.recipe.seconds_per_row if model else None)
     model = model or model_of_classes(given.labels, given.features) or Model.training_free(given.features.recipe)

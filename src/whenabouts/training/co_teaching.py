@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from whenabouts.core.console import log
-from whenabouts.data.dataset import LabelledBatch
+from whenabouts.data.labelled_batch import LabelledBatch
 from whenabouts.networks.seam import Scores
 from whenabouts.training.method import Method, Step, Teaching, Validation, own_or_guessed
 from whenabouts.training.mixture import clean_probabilities

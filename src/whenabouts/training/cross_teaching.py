@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from whenabouts.data.dataset import LabelledBatch
+from whenabouts.data.labelled_batch import LabelledBatch
 from whenabouts.networks.seam import Scores
 from whenabouts.training import label_noise, processes
 from whenabouts.training.error_kinds import Chances, chances_of, effects

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from whenabouts.core.spans import iou
-from whenabouts.data.dataset import LabelledBatch
+from whenabouts.data.labelled_batch import LabelledBatch
 from whenabouts.networks.seam import Scores
 
 # The common errors are in lengths of the true span. Spreads are the scales of logistic distributions.
@@ -120,6 +120,6 @@ def chances_of(scores: Scores, batch: LabelledBatch) -> Chances:
 
 
 def _distinct(times: Tensor) -> tuple[Tensor, Tensor]:
-    """The few times that `(spans, 1, candidates)` holds, and which each candidate has. They lie in one order for all."""
+    """The few times in `(spans, 1, candidates)`, and which each candidate has. All spans share their order."""
     distinct, which = times.sum((0, 1)).unique(return_inverse=True)
     return times.new_zeros(len(times), 1, len(distinct)).scatter_(2, which.expand_as(times), times), which

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from whenabouts.data.dataset import Agreement, LabelledBatch, Spans
+from whenabouts.data.dataset import Agreement
+from whenabouts.data.labelled_batch import LabelledBatch, Spans
 from whenabouts.networks.seam import Scores
 from whenabouts.training.error_kinds import LAGS, Chances, with_habits
 from whenabouts.training.objectives import SHARPNESSES

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from whenabouts.core.console import log, progress
 from whenabouts.core.errors import WhenaboutsError, setting
-from whenabouts.data.dataset import LabelledBatch
+from whenabouts.data.labelled_batch import LabelledBatch
 from whenabouts.inference.decoder import DECISIVENESS
 from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores

@@ -8,7 +8,8 @@ from random import Random
 import torch
 from torch import Tensor
 
-from whenabouts.data.dataset import Dataset, LabelledBatch, Spans
+from whenabouts.data.dataset import Dataset
+from whenabouts.data.labelled_batch import LabelledBatch, Spans
 from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores
 from whenabouts.settings.training import Settings

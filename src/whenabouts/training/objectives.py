@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, normalize, softplus
 
 from whenabouts.core.spans import iou
-from whenabouts.data.dataset import LabelledBatch, Spans
+from whenabouts.data.labelled_batch import LabelledBatch, Spans
 from whenabouts.networks.seam import Scores
 
 SHARPNESSES = (0.5, 0.63, 0.8, 1.0, 1.25, 1.6, 2.0)  # tried on held-out labels, to calibrate a distribution

@@ -4,7 +4,7 @@ from random import Random
 
 import torch
 
-from whenabouts.data.dataset import LabelledBatch
+from whenabouts.data.labelled_batch import LabelledBatch
 from whenabouts.networks.seam import Scores
 from whenabouts.settings.training import Settings
 from whenabouts.training.method import Method, Step, Teaching, Validation

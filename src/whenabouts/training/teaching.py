@@ -7,6 +7,7 @@ import torch
 
 from whenabouts import encoders
 from whenabouts.data.windows import Windowing
+from whenabouts.inference.lessons import UNKNOWN
 from whenabouts.inference.model import Model
 from whenabouts.inference.routing import sentence_directions
 from whenabouts.inference.taught import Taught
@@ -52,7 +53,7 @@ def teach_classes(
     if earlier:
         if complete:  # of the classes that these labels name
             unnamed = [sentence_of(name) not in {label.sentence for label in own} for name in names]
-            lessons.marks[:, unnamed] = 0
+            lessons.marks[:, unnamed] = UNKNOWN
         marks = torch.nn.functional.pad(earlier.lessons.marks, (0, len(names) - len(earlier.names)))
         lessons = merged([replace(earlier.lessons, marks=marks), lessons])
     words = sentence_directions(model, names).T if model.shared_space else None

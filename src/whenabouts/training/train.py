@@ -11,7 +11,7 @@ from whenabouts.core.storage import StrPath
 from whenabouts.data import loading
 from whenabouts.data.options import Source, SourceOptions
 from whenabouts.inference.folder import check_vacant
-from whenabouts.inference.model import Model
+from whenabouts.inference.model import Model, loaded
 from whenabouts.labels.reading import Labels
 from whenabouts.networks.build import backbone_of
 from whenabouts.settings.presets import resolve
@@ -63,7 +63,7 @@ def train(
     if folder:
         check_vacant(folder, overwrite)
     outputs = Outputs("train", [folder and folder / PLOT], overwrite, inputs=[labels, val])
-    earlier = start_from if start_from is None or isinstance(start_from, Model) else Model.load(start_from)
+    earlier = loaded(start_from)
     options, step = Source.of(**source), earlier.recipe.seconds_per_row if earlier else None
     sets = [labels] if val is None else [labels, val]
     training, *validation = loading.load_together(sets, earlier.source_for(options) if earlier else options, step)

@@ -18,7 +18,8 @@ VIDEO_SUFFIXES = frozenset(
 SOUND_SUFFIXES = frozenset(
     ".aac .ac3 .aif .aifc .aiff .amr .caf .flac .m4a .m4b .mka .mp2 .mp3 .oga .ogg .opus .w64 .wav .weba .wma".split()  # noqa: SIM905
 )
-_SUBTITLE_SUFFIXES = ".srt", ".vtt"  # searched along with their videos
+MEDIA_SUFFIXES = VIDEO_SUFFIXES | SOUND_SUFFIXES
+SUBTITLE_SUFFIXES = ".srt", ".vtt"  # searched along with their videos
 _BINS_AND_PREVIEWS = re.compile(
     r"RECYCLER|RECYCLED|(?i:\$recycle\.bin|system volume information"  # Windows
     r"|[#@]recycle|#snapshot|@eadir|@recently-snapshot|@transcode|trashbox"  # Synology, QNAP and Buffalo
@@ -84,7 +85,7 @@ def videos_under(top: Path, passed_over: Counter[str] | None = None, with_sound:
     `passed_over` counts the other files by suffix, and the recycle bins and folders of previews by name.
     """
     passed_over = Counter() if passed_over is None else passed_over
-    wanted = VIDEO_SUFFIXES | SOUND_SUFFIXES if with_sound else VIDEO_SUFFIXES
+    wanted = MEDIA_SUFFIXES if with_sound else VIDEO_SUFFIXES
 
     def report(error: OSError) -> None:
         log.warning("%s: %s; left out", error.filename, error.strerror)
@@ -103,5 +104,5 @@ def videos_under(top: Path, passed_over: Counter[str] | None = None, with_sound:
         for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
             if (suffix := file.suffix.lower()) in wanted and file.is_file():
                 yield file
-            elif suffix not in _SUBTITLE_SUFFIXES:
+            elif suffix not in SUBTITLE_SUFFIXES:
                 passed_over[suffix or "without a suffix"] += 1

@@ -10,7 +10,6 @@ from whenabouts.video.listening import RUN_UP_SECONDS, main_sound
 from whenabouts.video.reader import Reader
 from whenabouts.video.writing import SAMPLE_RATE, Samples
 
-"""Sound may be stored ahead of its picture, and a decoder needs a few packets to settle."""
 _ALLOWED_DRIFT = SAMPLE_RATE // 25
 
 

@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from pathlib import Path
 
-from whenabouts.video.files import SOUND_SUFFIXES, VIDEO_SUFFIXES
+from whenabouts.video.files import MEDIA_SUFFIXES, SUBTITLE_SUFFIXES, VIDEO_SUFFIXES
 
-SUBTITLE_SUFFIXES = ".srt", ".vtt"
 _TAG = re.compile(r"\.[a-z]+(?:[-_][a-z0-9]+)*$", re.IGNORECASE)  # as in talk.en.srt and talk.pt-BR.forced.srt
 _LANGUAGE = re.compile(r"(?<=.)\.[a-z]{2}(?:-[A-Za-z0-9]{2,4})*(?:\.(?:forced|sdh|cc))?$")
 _MOST_TAGS = 2
@@ -48,7 +47,7 @@ def by_name_and_stem(names: Iterable[str]) -> dict[str, list[str]]:
     videos = defaultdict(list)
     for name in names:
         stem, dot, suffix = name.lower().rpartition(".")
-        if dot + suffix in VIDEO_SUFFIXES or dot + suffix in SOUND_SUFFIXES:
+        if dot + suffix in MEDIA_SUFFIXES:
             videos[name.lower()].append(name)
             videos[stem].append(name)
     return videos

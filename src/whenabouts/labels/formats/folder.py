@@ -12,7 +12,7 @@ from whenabouts.labels.formats import elan, elan_editing, subtitles
 from whenabouts.labels.label import Label
 from whenabouts.labels.options import Reading
 from whenabouts.labels.problems import Row, counted
-from whenabouts.video.subtitle_files import SUBTITLE_SUFFIXES
+from whenabouts.video.files import SUBTITLE_SUFFIXES
 
 FINDINGS = "audit.jsonl"
 HANDED_BACK = "corrected"
