@@ -11,7 +11,7 @@ from whenabouts.data.labelled_batch import Spans
 from whenabouts.networks.seam import Scores
 from whenabouts.settings.teaching import TeachingSettings
 from whenabouts.training.mixture import Mixture, clean_probabilities
-from whenabouts.training.objectives import cross_entropy, iou_target, label_distribution
+from whenabouts.training.objectives import Nearby, cross_entropy, iou_target
 from whenabouts.training.refinement import curriculum_loss, disagreement, refine, sharpen
 
 REPAIRED = TeachingSettings()
@@ -40,8 +40,15 @@ def test_a_label_shorter_than_every_candidate_gives_its_best_one_a_target_of_one
     assert close(iou_target(scores_of([0.5] * 3), spans_of((0, 0.5)), (0.5, 1)), 0, 1, 0, 0)
 
 
-def test_a_label_as_a_distribution():
-    assert close(label_distribution(scores_of([0.5] * 3), spans_of((0, 4))), 0.8, 0.2, 0, 0)
+@pytest.mark.parametrize(("latitude", "expected"), [(0, (0.8, 0.2, 0, 0)), (0.5, (0.5, 0.5, 0, 0))])
+def test_a_label_as_a_distribution_leans_to_the_near_spans_that_are_believed(latitude, expected):
+    scores = scores_of([0.2, 0.8, 0.99])  # odds of 1 to 16 between the two that are near
+    assert close(Nearby.of(scores, spans_of((0, 4))).distribution(scores, latitude), *expected)
+
+
+def test_latitude_never_moves_a_label_from_one_of_its_spans_to_another():
+    scores = scores_of([0.01, 0.99, 0.5], spans=((0, 2), (4, 6), (8, 9), (0, 2)))
+    assert close(Nearby.of(scores, spans_of((0, 2), (4, 6))).distribution(scores, 0.9), 0.5, 0.5, 0, 0)
 
 
 def test_eq_2_and_3_average_over_valid_candidates():

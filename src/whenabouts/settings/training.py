@@ -21,6 +21,8 @@ class Settings(Section):
 
     Co-teaching follows it: across `folds` with a model of the labels' errors, or CTR as set under `teaching`.
     """
+    latitude: float = Field(default=0.5, ge=0, lt=1)
+    """Under the likelihood objective, the power of a network's own belief in choosing among the spans near a label."""
     folds: int = Field(default=4, ge=2, le=20)
     iou_range: tuple[NonNegativeFloat, PositiveFloat] = (0.5, 1.0)
     """The IoUs that the IoU objective scales to 0 and 1 (HLN eq. 2)."""

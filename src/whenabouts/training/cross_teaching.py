@@ -17,7 +17,7 @@ from whenabouts.training import label_noise, processes
 from whenabouts.training.error_kinds import Chances, chances_of, effects
 from whenabouts.training.label_noise import Evidence, Noise, Verdict
 from whenabouts.training.method import Method, Step, Teaching, Validation, own_or_guessed, recall
-from whenabouts.training.objectives import label_distribution, likelihood_loss, span_ious
+from whenabouts.training.objectives import Nearby, likelihood_loss, span_ious
 from whenabouts.training.supervised import as_labelled
 
 WRONG_BELOW_IOU = 0.5
@@ -71,14 +71,22 @@ class CrossTeaching(Method):
             return as_labelled(batch, scores, self.settings)
         # Teaching sharpened beliefs would feed on itself, until one favourite span is the answer to everything.
         noise = self.noise._replace(sharpness=self.noise.sharpness.clamp(max=1))
-        verdict = label_noise.judge(scores, batch, chances, noise, self.blind_spot)
-        target = torch.where(labelled[:, None], corrected(scores, batch, verdict), verdict.belief)
-        trust = verdict.kinds[:, 0] * labelled
+        # So would weak judges that overrule most labels, whose errors at least cancel out.
+        misplaced = float(noise.priors(batch.agreement, batch.labellers)[:, -1].mean())
+        blind_spot = max(self.blind_spot, self.weakness * misplaced**2)
+        verdict = label_noise.judge(scores, batch, chances, noise, blind_spot)
+        otherwise = torch.where(labelled[:, None], _if_not_careful(batch, verdict), verdict.belief)
+        nearby, trust = Nearby.of(scores, batch.spans), verdict.kinds[:, 0] * labelled
+
+        def loss(student: Scores) -> Tensor:
+            if_careful = nearby.distribution(student, self.settings.latitude)
+            return likelihood_loss(student, otherwise.lerp(if_careful, trust[:, None]))
+
         bags, confidence = batch.answers, trust
         if batch.inputs.coarser:
             keep, credit = labelled & (suspicion(scores, batch, verdict) < 0.5), judge.beliefs(scores).credit
             bags, confidence = own_or_guessed(batch, scores, credit, keep), torch.where(keep, 1, credit.amax(1))
-        return Teaching(lambda student: likelihood_loss(student, target), trust, bags, confidence)
+        return Teaching(loss, trust, bags, confidence)
 
     def validate(self, epoch: int) -> Validation:
         if epoch:  # the judges have just seen every label, which saves a pass of its own
@@ -108,11 +116,9 @@ class CrossTeaching(Method):
         return [*evidence, *self.first_answers(scores, batch)]
 
 
-def corrected(scores: Scores, batch: LabelledBatch, verdict: Verdict) -> Tensor:
-    """`(examples, candidates)`: where the truth is, given both the label and the judge's belief."""
-    spans = batch.spans
-    elsewhere = normalize(spans.sum(label_noise.span_weights(spans)[:, None] * verdict.truth), p=1)
-    return torch.lerp(elsewhere, label_distribution(scores, spans), verdict.kinds[:, :1])
+def _if_not_careful(batch: LabelledBatch, verdict: Verdict) -> Tensor:
+    """`(examples, candidates)`: where the truth then is, given both the label and the judge's belief."""
+    return normalize(batch.spans.sum(label_noise.span_weights(batch.spans)[:, None] * verdict.truth), p=1)
 
 
 def suspicion(scores: Scores, batch: LabelledBatch, verdict: Verdict) -> Tensor:

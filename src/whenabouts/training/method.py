@@ -14,7 +14,7 @@ from whenabouts.inference.model import Model
 from whenabouts.networks.seam import Scores
 from whenabouts.settings.training import Settings
 from whenabouts.training import processes
-from whenabouts.training.objectives import SHARPNESSES, label_distribution, span_ious
+from whenabouts.training.objectives import SHARPNESSES, Nearby, span_ious
 
 FEWEST_STEPS_IN_AN_EPOCH, SMALLEST_BATCH = 16, 4
 JUDGED_AT_ONCE = 96
@@ -118,7 +118,7 @@ class Method(ABC):
             return Validation(float(overlaps.mean()), recall(overlaps))
 
         def measures(scores: Scores, batch: LabelledBatch) -> list[Tensor]:
-            target = label_distribution(scores, batch.spans)
+            target = Nearby.of(scores, batch.spans).distribution(scores)
             fits = [(target * scores.log_probabilities(each)).sum(1) for each in SHARPNESSES]
             return [torch.stack(fits, dim=1), self.first_answers(scores, batch)[0]]
 

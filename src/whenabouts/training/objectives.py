@@ -1,5 +1,7 @@
 """Targets and losses over flat scores, the same for every backbone. Losses are per query."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, normalize, softplus
@@ -33,11 +35,27 @@ def cross_entropy(scores: Scores, target: Tensor) -> Tensor:
     return masked_mean(binary_cross_entropy_with_logits(scores.logits, target, reduction="none"), scores.mask)
 
 
-def label_distribution(scores: Scores, spans: Spans) -> Tensor:
-    """A label as a distribution over the candidates near it; all zero for a query without spans."""
-    overlaps = spans.max(span_ious(scores, spans))
-    nearness = overlaps / overlaps.amax(1, keepdim=True).clamp(min=1e-9)
-    return normalize((2 * nearness - 1).clamp(min=0).square(), p=1)
+@dataclass(frozen=True, eq=False)
+class Nearby:
+    """The candidates near each labelled span."""
+
+    spans: Spans
+    nearness: Tensor  # (spans, candidates), from 1 for the nearest to 0 at half its IoU
+
+    @staticmethod
+    def of(scores: Scores, spans: Spans) -> "Nearby":
+        overlaps = span_ious(scores, spans)
+        return Nearby(spans, (2 * overlaps / overlaps.amax(1, keepdim=True).clamp(min=1e-9) - 1).clamp(min=0).square())
+
+    def distribution(self, scores: Scores, latitude: float = 0) -> Tensor:
+        """Each label as a distribution over the candidates; all zero for a query without spans.
+
+        No label's ends are exact, so with `latitude` the network's own belief has a say in which of them is meant.
+        Each span keeps its share, or the easiest occurrence would take it all.
+        """
+        say = (latitude * scores.log_probabilities().detach()).clamp(min=-20).exp()[self.spans.owners]
+        shares = self.nearness.sum(1, keepdim=True) * normalize(self.nearness * say, p=1)
+        return normalize(self.spans.sum(shares), p=1)
 
 
 def offset_loss(scores: Scores, spans: Spans) -> Tensor:

@@ -3,12 +3,13 @@
 from random import Random
 
 import torch
+from torch import Tensor
 
 from whenabouts.data.labelled_batch import LabelledBatch
 from whenabouts.networks.seam import Scores
 from whenabouts.settings.training import Settings
 from whenabouts.training.method import Method, Step, Teaching, Validation
-from whenabouts.training.objectives import cross_entropy, iou_target, label_distribution, likelihood_loss
+from whenabouts.training.objectives import Nearby, cross_entropy, iou_target, likelihood_loss
 
 
 class Supervised(Method):
@@ -27,5 +28,9 @@ def as_labelled(batch: LabelledBatch, scores: Scores, settings: Settings) -> Tea
     if settings.objective == "iou":
         target = iou_target(scores, batch.answers, settings.iou_range)
         return Teaching(lambda student: cross_entropy(student, target), trust, batch.answers, trust)
-    distribution = label_distribution(scores, batch.spans)
-    return Teaching(lambda student: likelihood_loss(student, distribution), trust, batch.answers, trust)
+    nearby = Nearby.of(scores, batch.spans)
+
+    def loss(student: Scores) -> Tensor:
+        return likelihood_loss(student, nearby.distribution(student, settings.latitude))
+
+    return Teaching(loss, trust, batch.answers, trust)
