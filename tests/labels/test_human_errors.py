@@ -45,3 +45,8 @@ def test_each_labeller_keeps_one_habit(tmp_path, command):
 def test_a_habit_leaves_a_usable_span(span):
     given = [*CLEAN, *(Label(200 + qid, "x", "edge", (span,), 30.0) for qid in range(30))]
     assert all(0 <= it.spans[0].start < it.spans[0].end <= it.duration for it in corrupt_labels(given, "habits", 1, 0))
+
+
+def test_a_drifting_label_is_further_out_the_later_it_is():
+    (noisy,) = corrupt_labels([Label(0, "x", "a", (Span(6, 12), Span(60, 90)), 100.0)], "drift", 1, 0)
+    assert noisy.spans == ((5, 10), (50, 75))

@@ -10,7 +10,7 @@ from whenabouts.core.spans import Span, label_iou
 from whenabouts.labels.label import Label
 from whenabouts.labels.noise import corrupt_labels
 
-KINDS = ["moved", "random", "lag", "swapped", "removed", "rounded-5", "rounded-10", "exchanged", "habits"]
+KINDS = ["moved", "random", "lag", "swapped", "removed", "rounded-5", "rounded-10", "exchanged", "habits", "drift"]
 CLEAN = [
     Label(qid, f"query {qid}", f"v{qid // 2}", (Span(41.0, 51.0),), 100.0, extra={"relevant_clip_ids": [20]})
     for qid in range(200)

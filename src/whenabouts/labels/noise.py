@@ -21,6 +21,7 @@ from whenabouts.labels.reading import read
 from whenabouts.labels.writing import write
 
 _DECIMALS = 2
+_WRONG_RATE = 25 / 30  # frames of a video with 25 a second, taken for 30
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def corrupt(
         out: The noisy copy, whose suffix picks the format.
         kind: Spans have their ends `moved`, are put at `random`, `lag` or are `removed`; or sentences are `swapped`
             for another video's. Times are `rounded-5` or `rounded-10` to those seconds; sentences are `exchanged`
-            within a video; or labellers have `habits`.
+            within a video; labellers have `habits`; or times `drift`, as if read at the wrong frame rate.
         ratio: The share of labels to change; by default half of them, or all when a `level` is given.
         level: For `moved`, gives each changed span an IoU of 1 - level with its truth.
         seed: Seeds which labels change, and how.
@@ -209,6 +210,7 @@ _MOVES: dict[str, Callable[[Span, float, Random], Span]] = {
     "moved": _moved,
     "random": _anywhere,
     "lag": _late,
+    "drift": lambda span, *_: Span(span.start * _WRONG_RATE, span.end * _WRONG_RATE),
     "rounded-5": lambda span, duration, _: human_errors.on_a_grid(span, duration, 5),
     "rounded-10": lambda span, duration, _: human_errors.on_a_grid(span, duration, 10),
 }

@@ -10,7 +10,9 @@ from whenabouts.core.storage import StrPath
 
 TimeUnit = Literal["seconds", "milliseconds", "frames", "mm:ss", "days"]
 LabelFormat = Literal["jsonl", "csv", "vtt", "activitynet", "label-studio"]
-NoiseKind = Literal["moved", "random", "lag", "swapped", "removed", "rounded-5", "rounded-10", "exchanged", "habits"]
+NoiseKind = Literal[
+    "moved", "random", "lag", "swapped", "removed", "rounded-5", "rounded-10", "exchanged", "habits", "drift"
+]
 FRAME_RATES = 0.01, 10_000
 TIMECODE = re.compile(r"(\d{1,2})[:;]([0-5]\d)[:;]([0-5]\d)[:;](\d{2,3})")
 

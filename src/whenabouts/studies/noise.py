@@ -34,15 +34,18 @@ TABLES: dict[str, tuple[str, Mapping[str, Corruption | None]]] = {
             "80% at random": Corruption("random", 0.8),
         },
     ),
-    "unforeseen": (
-        "Unforeseen noise: kinds that the default's model of errors was not built for",
+    "human": (
+        "People's errors",
         {
             "clean": None,
             "50% to 5 s": Corruption("rounded-5", 0.5),
             "50% to 10 s": Corruption("rounded-10", 0.5),
-            "50% exchanged": Corruption("exchanged", 0.5),
             "50% habits": Corruption("habits", 0.5),
         },
+    ),
+    "unforeseen": (
+        "Unforeseen noise: kinds that the default's model of errors was not built for",
+        {"clean": None, "50% exchanged": Corruption("exchanged", 0.5), "50% drifting": Corruption("drift", 0.5)},
     ),
     "partial": ("Partly labelled data", {"clean": None, "50% without spans": Corruption("removed", 0.5)}),
 }
