@@ -63,7 +63,8 @@ def audit(
     Raises:
         WhenaboutsError: The labels cannot be read or are too few, videos are missing, or `out` cannot be written.
     """
-    chosen = resolve("default", {**(settings or {}), "co_teaching": True, "objective": "likelihood"})
+    # Judges with latitude answer a little better, but find fewer of the wrong labels.
+    chosen = resolve("default", {"latitude": 0, **(settings or {}), "co_teaching": True, "objective": "likelihood"})
     folder, options = None if out is None else Path(out), Source.of(**source)
     file = Path(labels) if isinstance(labels, str | PathLike) else None
     files = [folder / name for name in (*file_names(file), *[EVENTS] * complete)] if folder else []
