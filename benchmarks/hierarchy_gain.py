@@ -33,9 +33,8 @@ def compare(name, features, trials):
     for seed in SEEDS:
         for train, tests in trials(seed):
             for hierarchy in False, True:
-                model = fit(
-                    train, features, resolve("plain", {"hierarchy": hierarchy}), seed, sentences=sentences
-                ).model
+                settings = resolve("plain", {"hierarchy": hierarchy, "latitude": 0})  # MI-PUL alone relaxes the labels
+                model = fit(train, features, settings, seed, sentences=sentences).model
                 for setting, test in tests.items():
                     found = [each.moments for each in locate_labels(model, features, test)]
                     results[setting][hierarchy].append(score([label.spans for label in test], found)["R1@0.5"])
