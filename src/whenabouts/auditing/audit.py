@@ -63,7 +63,7 @@ def audit(
     Raises:
         WhenaboutsError: The labels cannot be read or are too few, videos are missing, or `out` cannot be written.
     """
-    # Judges with latitude answer a little better, but find fewer of the wrong labels.
+    # Latitude makes weak judges miss more of the wrong labels, and of the missing sentences.
     chosen = resolve("default", {"latitude": 0, **(settings or {}), "co_teaching": True, "objective": "likelihood"})
     folder, options = None if out is None else Path(out), Source.of(**source)
     file = Path(labels) if isinstance(labels, str | PathLike) else None
