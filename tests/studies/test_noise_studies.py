@@ -36,10 +36,11 @@ def test_the_control_has_four_networks_and_val_and_strict_reach_every_run(study,
     assert scored == [True] * 3
 
 
-def test_the_unforeseen_table_says_how_many_labels_changed(study, tmp_path):
-    assert study("noise", "--table=unforeseen", "--method=plain", "--set=epochs=1").status == 0
-    *rows, _ = csv.DictReader((tmp_path / "out/unforeseen.csv").read_text().splitlines())
-    assert [float(row["% changed"]) for row in rows] == pytest.approx([0, 50, 50], abs=5)
+@pytest.mark.parametrize(("table", "changed"), [("human", [0, 50, 50, 50]), ("unforeseen", [0, 50, 50])])
+def test_a_table_says_how_many_labels_changed(study, tmp_path, table, changed):
+    assert study("noise", f"--table={table}", "--method=plain", "--set=epochs=1").status == 0
+    *rows, _ = csv.DictReader((tmp_path / f"out/{table}.csv").read_text().splitlines())
+    assert [float(row["% changed"]) for row in rows] == pytest.approx(changed, abs=5)
 
 
 def test_study_ctr_runs_every_part_of_the_method(study, tmp_path):
